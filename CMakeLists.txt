@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(onepass VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Tensor expressions evaluated in one pass over memory")
+
+option(ONEPASS_BUILD_TESTS "Build the tests" OFF)
+option(ONEPASS_BUILD_EXAMPLES "Build the examples" OFF)
+option(ONEPASS_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(ONEPASS_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+  $<$<BOOL:${ONEPASS_WERROR}>:-Werror>)
+
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+add_subdirectory(src)

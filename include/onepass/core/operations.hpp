@@ -1,0 +1,210 @@
+// The table of element-wise operations. Opcodes, typing, functions and kernels derive from it.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+
+#include "onepass/dtype.hpp"
+
+// X(name, arity, typing, form, cost)
+//   typing  a `Typing`, below
+//   form    `primitive`: defined in src/ops/scalar.hpp; `composed`: in src/plan/compose.cpp
+//   cost    rough time of a primitive, in additions; it steers threading and what is stored
+// clang-format off
+#define ONEPASS_OPERATIONS(X)                                \
+  X(add,                 2, same,       primitive, 1)        \
+  X(subtract,            2, no_boolean, primitive, 1)        \
+  X(multiply,            2, same,       primitive, 1)        \
+  X(divide,              2, ratio,      primitive, 6)        \
+  X(truncate_divide,     2, integer,    primitive, 12)       \
+  X(floor_divide,        2, number,     primitive, 30)       \
+  X(remainder,           2, number,     primitive, 30)       \
+  X(fmod,                2, number,     primitive, 30)       \
+  X(pow,                 2, number,     primitive, 50)       \
+  X(fma,                 3, floating,   primitive, 1)        \
+  X(negative,            1, no_boolean, primitive, 1)        \
+  X(positive,            1, no_boolean, composed,  0)        \
+  X(real,                1, same,       composed,  0)        \
+  X(conj,                1, same,       composed,  0)        \
+  X(abs,                 1, same,       primitive, 1)        \
+  X(sign,                1, no_boolean, composed,  0)        \
+  X(square,              1, number,     composed,  0)        \
+  X(reciprocal,          1, number,     composed,  0)        \
+  X(sqrt,                1, floating,   primitive, 10)       \
+  X(hypot,               2, floating,   primitive, 20)       \
+  X(maximum,             2, same,       primitive, 2)        \
+  X(minimum,             2, same,       primitive, 2)        \
+  X(clip,                3, same,       composed,  0)        \
+  X(where,               3, selection,  primitive, 1)        \
+  X(copysign,            2, floating,   primitive, 1)        \
+  X(nextafter,           2, floating,   primitive, 6)        \
+  X(floor,               1, same,       primitive, 1)        \
+  X(ceil,                1, same,       primitive, 1)        \
+  X(trunc,               1, same,       primitive, 1)        \
+  X(round,               1, same,       primitive, 1)        \
+  X(equal,               2, comparison, primitive, 1)        \
+  X(not_equal,           2, comparison, primitive, 1)        \
+  X(less,                2, comparison, primitive, 1)        \
+  X(less_equal,          2, comparison, primitive, 1)        \
+  X(greater,             2, comparison, composed,  0)        \
+  X(greater_equal,       2, comparison, composed,  0)        \
+  X(isnan,               1, predicate,  composed,  0)        \
+  X(isinf,               1, predicate,  composed,  0)        \
+  X(isfinite,            1, predicate,  composed,  0)        \
+  X(signbit,             1, predicate,  composed,  0)        \
+  X(logical_and,         2, logic,      composed,  0)        \
+  X(logical_or,          2, logic,      composed,  0)        \
+  X(logical_xor,         2, logic,      composed,  0)        \
+  X(logical_not,         1, logic,      composed,  0)        \
+  X(bitwise_and,         2, bits,       primitive, 1)        \
+  X(bitwise_or,          2, bits,       primitive, 1)        \
+  X(bitwise_xor,         2, bits,       primitive, 1)        \
+  X(bitwise_invert,      1, bits,       composed,  0)        \
+  X(bitwise_left_shift,  2, integer,    primitive, 1)        \
+  X(bitwise_right_shift, 2, integer,    primitive, 1)        \
+  X(exp,                 1, floating,   primitive, 14)       \
+  X(expm1,               1, floating,   primitive, 18)       \
+  X(log,                 1, floating,   primitive, 16)       \
+  X(log1p,               1, floating,   primitive, 20)       \
+  X(log2,                1, floating,   primitive, 16)       \
+  X(log10,               1, floating,   primitive, 16)       \
+  X(logaddexp,           2, floating,   composed,  0)        \
+  X(xlogy,               2, floating,   composed,  0)        \
+  X(sigmoid,             1, floating,   composed,  0)        \
+  X(sin,                 1, floating,   primitive, 16)       \
+  X(cos,                 1, floating,   primitive, 16)       \
+  X(tan,                 1, floating,   primitive, 24)       \
+  X(asin,                1, floating,   primitive, 24)       \
+  X(acos,                1, floating,   primitive, 24)       \
+  X(atan,                1, floating,   primitive, 20)       \
+  X(atan2,               2, floating,   primitive, 32)       \
+  X(sinh,                1, floating,   primitive, 24)       \
+  X(cosh,                1, floating,   primitive, 20)       \
+  X(tanh,                1, floating,   primitive, 24)       \
+  X(asinh,               1, floating,   primitive, 40)       \
+  X(acosh,               1, floating,   primitive, 40)       \
+  X(atanh,               1, floating,   primitive, 32)       \
+  X(erf,                 1, floating,   primitive, 24)       \
+  X(erfc,                1, floating,   primitive, 40)       \
+  X(lgamma,              1, floating,   primitive, 200)      \
+  X(digamma,             1, floating,   primitive, 200)
+
+// Steps that only the engine makes. They have no public function.
+#define ONEPASS_INTERNAL_OPERATIONS(X)                       \
+  X(cube,                1, number,     composed,  0)        \
+  X(half_power,          1, floating,   composed,  0)        \
+  X(cast,                1, same,       special,   1)        \
+  X(copy,                1, same,       special,   0)        \
+  X(gather,              2, same,       special,   12)       \
+  X(call,                2, same,       special,   40)
+// clang-format on
+
+namespace onepass::core {
+
+enum class Op : std::uint8_t {
+#define ONEPASS_ROW(name, ...) name,
+  ONEPASS_OPERATIONS(ONEPASS_ROW) ONEPASS_INTERNAL_OPERATIONS(ONEPASS_ROW)
+#undef ONEPASS_ROW
+};
+
+/// How an operation turns its operands' common type into the type that it computes in.
+enum class Typing : std::uint8_t {
+  same,        ///< any type, kept
+  no_boolean,  ///< kept; booleans are refused
+  number,      ///< kept; booleans become `int8`
+  integer,     ///< as `number`; floats are refused
+  bits,        ///< kept; floats are refused
+  floating,    ///< integers become the narrowest float that holds them
+  ratio,       ///< integers become `float64`
+  comparison,  ///< kept, and gives booleans
+  predicate,   ///< as `floating`, and gives booleans
+  logic,       ///< everything becomes boolean
+  selection,   ///< a boolean, then values as `same`
+};
+
+enum class Form : std::uint8_t { primitive, composed, special };
+
+struct OpInfo {
+  const char* name;
+  int arity;
+  Typing typing;
+  Form form;
+  int cost;
+};
+
+inline constexpr OpInfo op_table[] = {
+#define ONEPASS_ROW(name, arity, typing, form, cost) \
+  {#name, arity, Typing::typing, Form::form, cost},
+    ONEPASS_OPERATIONS(ONEPASS_ROW) ONEPASS_INTERNAL_OPERATIONS(ONEPASS_ROW)
+#undef ONEPASS_ROW
+};
+
+inline constexpr int op_count = sizeof(op_table) / sizeof(OpInfo);
+
+constexpr const OpInfo& info(Op op) { return op_table[static_cast<int>(op)]; }
+
+/// An operand's type. A plain scalar is weak: only its kind counts beside a tensor.
+struct OperandType {
+  DType type;
+  bool weak = false;
+};
+
+constexpr DType common_type(const OperandType* first, const OperandType* last) {
+  DType strong = DType::boolean;
+  DType weak = DType::boolean;
+  bool any_strong = false;
+  for (; first != last; ++first) {
+    DType& group = first->weak ? weak : strong;
+    group = promote(group, first->type);
+    any_strong = any_strong || !first->weak;
+  }
+  if (!any_strong) return weak;
+  if (kind_of(weak) <= kind_of(strong)) return strong;
+  return is_float(weak) ? DType::float64 : DType::int64;
+}
+
+/// An operation with its types settled.
+struct Signature {
+  Op op;
+  DType computed;  ///< what the operands are converted to
+  DType result;
+  bool valid;  ///< false where the operation does not take these types
+};
+
+constexpr Signature signature(Op op, const OperandType* operands) {
+  const Typing typing = info(op).typing;
+  const OperandType* first = operands + (typing == Typing::selection ? 1 : 0);
+  const OperandType* last = operands + info(op).arity;
+  DType type = common_type(first, last);
+  const bool boolean = type == DType::boolean;
+  bool valid = true;
+  switch (typing) {
+    case Typing::no_boolean: valid = !boolean; break;
+    case Typing::bits: valid = !is_float(type); break;
+    case Typing::integer: valid = !is_float(type); [[fallthrough]];
+    case Typing::number: type = boolean ? DType::int8 : type; break;
+    case Typing::floating:
+    case Typing::predicate:
+      if (!is_float(type)) {
+        // Each operand finds its own float, so `int8` with `uint8` is `float16`, as in NumPy.
+        DType widest = DType::boolean;
+        for (; first != last; ++first) {
+          if (!first->weak) widest = promote(widest, float_for(first->type));
+          if (first->weak && type == DType::int64) widest = DType::float64;
+        }
+        type = widest == DType::boolean ? float_for(type) : widest;
+      }
+      break;
+    case Typing::ratio: type = is_float(type) ? type : DType::float64; break;
+    case Typing::logic: type = DType::boolean; break;
+    default: break;
+  }
+  const bool tests = typing == Typing::comparison || typing == Typing::predicate;
+  return {op, type, tests ? DType::boolean : type, valid};
+}
+
+constexpr Signature signature(Op op, std::initializer_list<OperandType> operands) {
+  return signature(op, operands.begin());
+}
+
+}  // namespace onepass::core

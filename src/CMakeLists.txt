@@ -1,0 +1,50 @@
+find_package(Threads REQUIRED)
+find_package(TBB 2021 REQUIRED COMPONENTS tbb)
+pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy>=1.0.3)
+pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(FILTER sources EXCLUDE REGEX "/cpu/jit/")
+endif()
+
+add_library(onepass SHARED ${sources})
+add_library(onepass::onepass ALIAS onepass)
+target_compile_features(onepass PUBLIC cxx_std_20)
+target_include_directories(onepass
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(onepass PRIVATE PkgConfig::HIGHWAY PkgConfig::SLEEF TBB::tbb Threads::Threads)
+set_target_properties(onepass PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON)
+
+# One rounding per operation, whatever flags a parent project has set. Kernels run with traps
+# masked and errno unread, which lets the compiler vectorise them.
+target_compile_options(onepass PRIVATE
+  -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
+  -fno-plt -fno-semantic-interposition)
+# Threads keep destructors that live in the library, so it must stay mapped.
+target_link_options(onepass PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+
+# The kernels are written for the vectoriser, so every build type but Debug gets it.
+list(FILTER sources INCLUDE REGEX "/cpu/kernels/")
+set(ONEPASS_KERNEL_FLAGS "$<$<NOT:$<CONFIG:Debug>>:-O3>" CACHE STRING "Flags for the tile kernels")
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${ONEPASS_KERNEL_FLAGS}")
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h REQUIRED)
+  target_include_directories(onepass SYSTEM PRIVATE ${XBYAK_INCLUDE_DIR})
+
+  # glibc has had the full set of vector functions since 2.35.
+  include(CheckLibraryExists)
+  check_library_exists(mvec _ZGVeN8v_tanh "" ONEPASS_HAVE_LIBMVEC)
+  option(ONEPASS_LIBMVEC "Use glibc's vector maths where it is faster than SLEEF" ON)
+  if(ONEPASS_LIBMVEC AND ONEPASS_HAVE_LIBMVEC)
+    target_compile_definitions(onepass PRIVATE ONEPASS_LIBMVEC)
+    target_link_libraries(onepass PRIVATE mvec)
+  endif()
+endif()

@@ -1,0 +1,63 @@
+// The portable kernels, for one instruction set. They take any alignment and any count, and touch
+// no byte outside their operands.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/target.hpp"
+#include "onepass/core/operations.hpp"
+
+namespace onepass::cpu {
+
+using core::Op;
+
+/// `out[i] = op(a[i], b[i], c[i])`. `out` may be an input itself, but overlaps none otherwise.
+using TileKernel = void (*)(std::byte* out, const std::byte* a, const std::byte* b,
+                            const std::byte* c, std::int64_t count);
+
+/// Which operand of a tile kernel is one value instead of a run of them.
+enum class Single : std::uint8_t { neither, first, second };
+
+/// Rows and columns of elements. Strides are in bytes.
+struct Block {
+  std::byte* data;
+  std::int64_t row_stride;
+  std::int64_t column_stride;
+};
+
+using CopyKernel = void (*)(Block to, Block from, std::int64_t rows, std::int64_t columns);
+
+/// Reduces rows of adjacent elements into adjacent results. Sums and products follow the balanced
+/// tree over index order: neighbours pair first, and an odd one out waits for the next level.
+using FoldKernel = void (*)(std::byte* out, const std::byte* in, std::int64_t row_stride,
+                            std::int64_t rows, std::int64_t columns);
+
+struct Folds {
+  FoldKernel each_row = nullptr;
+  FoldKernel each_column = nullptr;
+};
+
+/// Indexed by the operation, then the type that it computes in. Missing kernels are null.
+struct KernelTable {
+  TileKernel elementwise[core::op_count][dtype_count][3] = {};
+  TileKernel casts[dtype_count][dtype_count] = {};  ///< to, from
+  CopyKernel copies[dtype_count] = {};
+  Folds folds[core::op_count][dtype_count] = {};
+
+  TileKernel& at(Op op, DType type, Single single = Single::neither) {
+    return elementwise[static_cast<int>(op)][static_cast<int>(type)][static_cast<int>(single)];
+  }
+};
+
+const KernelTable& kernels_for(Target target);
+
+// Each source file here fills its part of the table.
+void add_arithmetic_kernels(Target target, KernelTable& table);
+void add_cast_kernels(Target target, KernelTable& table);
+void add_copy_kernels(Target target, KernelTable& table);
+void add_fold_kernels(Target target, KernelTable& table);
+/// Replaces the scalar loops of the maths functions, where there is a vector routine.
+void add_vector_maths_kernels(Target target, KernelTable& table);
+
+}  // namespace onepass::cpu
