@@ -1,0 +1,15 @@
+pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)
+
+# An example fails if it throws or finds its results wrong, so running it is a test.
+foreach(example hillshade kernel logistic_regression tour)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE onepass::onepass)
+  add_test(NAME example.${example} COMMAND ${example})
+endforeach()
+
+target_link_libraries(hillshade PRIVATE PkgConfig::STB)
+target_compile_definitions(hillshade PRIVATE
+  DEFAULT_HEIGHTS="${CMAKE_CURRENT_SOURCE_DIR}/data/elevation.npy")
+
+find_package(Threads REQUIRED)
+target_link_libraries(kernel PRIVATE Threads::Threads)
