@@ -1,0 +1,8 @@
+# The consumer takes this build's flags, which a sanitized library needs.
+foreach(way find_package pkg-config add_subdirectory)
+  add_test(NAME install.${way}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh ${way} ${PROJECT_SOURCE_DIR}
+                   ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+  set_tests_properties(install.${way} PROPERTIES
+    ENVIRONMENT "CMAKE=${CMAKE_COMMAND};CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS}")
+endforeach()
