@@ -1,0 +1,51 @@
+# One program for each implementation, so that none shares a process with another.
+# `./run bench` builds the `benchmarks` target and runs them.
+set(ONEPASS_PEERS "" CACHE PATH "The prefix of Eigen 5, xtensor and xsimd; empty leaves them out")
+
+find_package(benchmark REQUIRED)
+set(peer_flags -O3 -march=native)
+
+add_library(bench_harness OBJECT harness/harness.cpp harness/main.cpp)
+target_compile_features(bench_harness PUBLIC cxx_std_20)
+target_include_directories(bench_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(bench_harness PUBLIC benchmark::benchmark)
+
+# Every program checks its results against the plain loops.
+file(GLOB rows CONFIGURE_DEPENDS rows/*.cpp)
+add_library(bench_rows OBJECT ${rows})
+target_compile_options(bench_rows PRIVATE ${peer_flags})
+target_link_libraries(bench_rows PUBLIC bench_harness)
+
+add_custom_target(benchmarks)
+
+# Adds the program `bench_<name>`, from every source in a folder.
+function(add_implementation name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" FOLDER "FLAGS;LIBRARIES")
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_FOLDER}/*.cpp)
+  add_executable(bench_${name} ${sources})
+  target_compile_options(bench_${name} PRIVATE ${arg_FLAGS})
+  target_link_libraries(bench_${name} PRIVATE bench_harness bench_rows ${arg_LIBRARIES})
+  add_dependencies(benchmarks bench_${name})
+endfunction()
+
+add_implementation(loop FOLDER loop)
+add_implementation(onepass FOLDER onepass FLAGS -O2 LIBRARIES onepass::onepass)
+
+if(ONEPASS_PEERS)
+  find_package(TBB REQUIRED COMPONENTS tbb)
+  find_package(Threads REQUIRED)
+  # GCC 12 warns inside its own AVX-512 intrinsics.
+  list(APPEND peer_flags -Wno-uninitialized $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  add_library(bench_peers INTERFACE)
+  target_compile_options(bench_peers INTERFACE ${peer_flags})
+  target_compile_definitions(bench_peers INTERFACE XTENSOR_USE_XSIMD)
+  target_include_directories(bench_peers SYSTEM INTERFACE
+    ${ONEPASS_PEERS}/include ${ONEPASS_PEERS}/include/eigen3)
+
+  add_implementation(eigen FOLDER eigen LIBRARIES bench_peers)
+  add_implementation(eigen_threads FOLDER eigen FLAGS -DEIGEN_USE_THREADS
+                     LIBRARIES bench_peers Threads::Threads)
+  add_implementation(xtensor FOLDER xtensor LIBRARIES bench_peers)
+  add_implementation(xtensor_threads FOLDER xtensor FLAGS -DXTENSOR_USE_TBB
+                     LIBRARIES bench_peers TBB::tbb)
+endif()
