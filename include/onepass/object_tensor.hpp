@@ -57,7 +57,7 @@ namespace detail {
 
 template <class E>
 const Tensor<E>& objects(const Tensor<E>& tensor) {
-  return tensor;
+  return tensor;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller holds it
 }
 inline Tensor<std::string> objects(const char* text) { return Tensor<std::string>::scalar(text); }
 template <class E>

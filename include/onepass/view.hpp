@@ -42,6 +42,7 @@ class View : public detail::Stored<View<E>, E, E> {
   // use `assign`. A view that was just taken may stand on either side.
   View& operator=(const View&) & = delete;
   View& operator=(View&&) & = delete;
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): it writes elements, which can fail
   View& operator=(const View&& taken) &
     requires writable
   {
