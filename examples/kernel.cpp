@@ -24,6 +24,7 @@ int main() {
   // Or run it in parts, on threads of your own.
   constexpr int parts = 4;
   std::vector<std::thread> threads;
+  threads.reserve(parts);
   for (int part = 0; part < parts; ++part) {
     threads.emplace_back([&step, part] { step.run(step.window().split(part, parts)); });
   }
