@@ -5,7 +5,7 @@ import math
 from suite import LARGE, MEDIUM, ONEPASS, Result, by_group
 
 WIDTH = 760
-LEFT = 150
+LEFT = 185
 RIGHT = 30
 TOP = 84
 LINE = 16
@@ -56,7 +56,8 @@ def render(results: list[Result]) -> str:
 
     for power in range(lowest, highest + 1):
         x = x_of(power)
-        parts.append(text(x, TOP - 12, f"{2.0**power:g}x", 'text-anchor="middle"'))
+        label = f"{2**power}x" if power >= 0 else f"1/{2**-power}"
+        parts.append(text(x, TOP - 12, label, 'text-anchor="middle"'))
         parts.append(line((x, TOP), (x, y + LINE / 2), "#ccc" if power else "#000"))
 
     return "\n".join(
