@@ -4,6 +4,7 @@
 #include <cmath>
 #include <concepts>
 
+#include "ops/digamma.hpp"
 #include "ops/scalar.hpp"
 
 namespace onepass::scalar {
@@ -42,6 +43,10 @@ ONEPASS_FROM_LIBM(erfc)
 template <Float T>
 ONEPASS_SCALAR T lgamma(T a) {
   int sign = 0;  // plain `lgamma` writes it to a global
+  if (sizeof(T) == 8 && a < 0) {
+    // Here the C library's `double` version has no bits to spare.
+    return T(wide::compute([&](double x) { return ::lgammal_r(x, &sign); }, a));
+  }
   return T(::lgamma_r(double(a), &sign));
 }
 

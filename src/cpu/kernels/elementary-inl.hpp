@@ -1,0 +1,309 @@
+// Onepass's own routines for the commonest functions: inlined into a tile's loop, they outrun a
+// library call for each vector. Included once for each instruction set, inside its namespace.
+//
+// A routine has a `Tag` for its vectors, `compute`, and `covers`, which says whether every lane is
+// in its domain. A branch on the lanes never changes a lane's result. Only the logarithms keep
+// their accuracy without FMA.
+
+template <class T>
+using Full = hn::ScalableTag<T>;
+template <class T>
+using Vector = hn::Vec<Full<T>>;
+
+template <class T>
+inline constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
+template <class T>
+inline constexpr int exponent_bias = std::numeric_limits<T>::max_exponent - 1;
+template <class T>
+inline constexpr T infinity = std::numeric_limits<T>::infinity();
+
+/// Adding this rounds to a whole number, and leaves that number in the low bits.
+template <class T>
+inline constexpr T rounder = T(3ULL << (fraction_bits<T> - 1));
+
+template <class T>
+constexpr T by_type(double float64, double float32) {
+  return T(sizeof(T) == 8 ? float64 : float32);
+}
+
+template <class T>
+HWY_INLINE Vector<T> splat(T value) {
+  return hn::Set(Full<T>(), value);
+}
+
+template <class V>
+HWY_INLINE auto bits_of(V x) {
+  return hn::BitCast(hn::RebindToUnsigned<hn::DFromV<V>>(), x);
+}
+
+/// The low bits of `x`, moved up by `Count`.
+template <int Count, class V>
+HWY_INLINE V shifted_up(V x) {
+  return hn::BitCast(hn::DFromV<V>(), hn::ShiftLeft<Count>(bits_of(x)));
+}
+
+/// The lesser, or `x` if it is NaN.
+template <class T>
+HWY_INLINE Vector<T> at_most(Vector<T> x, T limit) {
+  return HWY_ARCH_X86 ? hn::Min(splat(limit), x)
+                      : hn::IfThenElse(x > splat(limit), splat(limit), x);
+}
+
+/// Brings `x` within `limit` of zero, and keeps a NaN.
+template <class T>
+HWY_INLINE Vector<T> confine(Vector<T> x, T limit) {
+  const auto low = splat(-limit);
+  return at_most(HWY_ARCH_X86 ? hn::Max(low, x) : hn::IfThenElse(x < low, low, x), limit);
+}
+
+/// Horner's rule on every `Step`th coefficient from `First`.
+template <std::size_t First, std::size_t Step, class T, std::size_t N>
+HWY_INLINE Vector<T> horner(Vector<T> x, const std::array<T, N>& c) {
+  if constexpr (First + Step >= N) {
+    return splat(c[First]);
+  } else {
+    return hn::MulAdd(horner<First + Step, Step>(x, c), x, splat(c[First]));
+  }
+}
+
+/// A long polynomial is split into even and odd terms, which halves its chain of dependencies.
+template <class T, std::size_t N>
+HWY_INLINE Vector<T> polynomial(Vector<T> x, const std::array<T, N>& c) {
+  if constexpr (N < 7) {
+    return horner<0, 1>(x, c);
+  } else {
+    const auto square = x * x;
+    return hn::MulAdd(horner<1, 2>(square, c), x, horner<0, 2>(square, c));
+  }
+}
+
+/// x + x^3 P(x^2)
+template <class T, std::size_t N>
+HWY_INLINE Vector<T> odd_series(Vector<T> x, Vector<T> square, const std::array<T, N>& c) {
+  return hn::MulAdd(x * square, polynomial(square, c), x);
+}
+
+/// Whether low < x <= high in every lane.
+template <class D>
+HWY_INLINE bool all_between(D d, hn::Vec<D> x, hn::TFromD<D> low, hn::TFromD<D> high) {
+  return hn::AllTrue(d, hn::And(x > hn::Set(d, low), x <= hn::Set(d, high)));
+}
+
+template <class T>
+struct WholeRange {
+  using Tag = Full<T>;
+  static HWY_INLINE bool covers(Vector<T> /*x*/) { return true; }
+};
+
+template <Op, class T>
+struct Own;
+
+template <class T>
+struct Own<Op::exp, T> : WholeRange<T> {
+  using V = Vector<T>;
+  using C = Constants<T>;
+
+  /// Past this the result is zero or infinite.
+  static constexpr T limit = by_type<T>(750, 105);
+
+  /// x - n log(2)
+  static HWY_INLINE V reduce(V x, V n) {
+    return hn::NegMulAdd(n, splat(C::ln2[1]), hn::NegMulAdd(n, splat(C::ln2[0]), x));
+  }
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  // A table in registers shortens the series, and one instruction scales by any power of two.
+  static HWY_INLINE V compute(V x) {
+    x = confine(x, limit);
+    const V to_steps = splat(rounder<T> / C::exp_steps.size());
+    const V rounded = hn::MulAdd(x, splat(std::numbers::log2e_v<T>), to_steps);
+    const V n = rounded - to_steps;
+    const V r = reduce(x, n);
+    const V rest = hn::MulAdd(r * r, polynomial(r, C::short_exp), r);
+    const T* steps = C::exp_steps.data();
+    // The masked forms avoid a false warning in GCC 12's headers.
+    if constexpr (sizeof(T) == 4) {
+      const V step{
+          _mm512_maskz_permutexvar_ps(0xffff, bits_of(rounded).raw, _mm512_loadu_ps(steps))};
+      return V{_mm512_maskz_scalef_ps(0xffff, hn::MulAdd(step, rest, step).raw, n.raw)};
+    } else {
+      const V step{_mm512_permutex2var_pd(_mm512_loadu_pd(steps), bits_of(rounded).raw,
+                                          _mm512_loadu_pd(steps + 8))};
+      return V{_mm512_maskz_scalef_pd(0xff, hn::MulAdd(step, rest, step).raw, n.raw)};
+    }
+  }
+#else
+  static HWY_INLINE V compute(V x) {
+    const bool normal = hn::AllFalse(Full<T>(), hn::Abs(x) > splat(by_type<T>(708, 87)));
+    if (HWY_UNLIKELY(!normal)) x = confine(x, limit);
+    const V biased = splat(rounder<T> + exponent_bias<T>);
+    const V rounded = hn::MulAdd(x, splat(std::numbers::log2e_v<T>), biased);
+    const V n = rounded - biased;
+    const V r = reduce(x, n);
+    const V fraction = hn::MulAdd(r * r, polynomial(r, C::exp), r) + splat<T>(1);
+    if (HWY_LIKELY(normal)) return fraction * shifted_up<fraction_bits<T>>(rounded);
+    // 2^n is out of range, but its halves are not.
+    const V half = hn::MulAdd(n, splat<T>(0.5), biased);
+    return fraction * shifted_up<fraction_bits<T>>(half) *
+           shifted_up<fraction_bits<T>>(rounded - half + biased);
+  }
+#endif
+};
+
+/// A positive normal number as `fraction * 2^exponent`, with the fraction within sqrt(2) of 1.
+template <class T>
+struct Factored {
+  Vector<T> fraction;
+  Vector<T> exponent;
+  Vector<T> inverse_power;  ///< 2^-exponent, if that is normal
+
+  HWY_INLINE explicit Factored(Vector<T> x) {
+    const Full<T> d;
+    const auto one = bits_of(splat<T>(1));
+    const auto lowest = bits_of(splat(std::numbers::sqrt2_v<T> / 2));
+    const auto biased = hn::ShiftRight<fraction_bits<T>>(bits_of(x) + (one - lowest));
+    const auto down = one - hn::ShiftLeft<fraction_bits<T>>(biased);
+    fraction = hn::BitCast(d, bits_of(x) + down);
+    inverse_power = hn::BitCast(d, one + down);
+    exponent =
+        hn::Or(hn::BitCast(d, biased), splat(rounder<T>)) - splat(rounder<T> + exponent_bias<T>);
+  }
+};
+
+/// log((1 + f) 2^n), through log(1 + f) = 2 atanh(f / (2 + f)).
+template <class T>
+HWY_INLINE Vector<T> log_of_factors(Vector<T> f, Vector<T> n) {
+  using C = Constants<T>;
+  const auto s = f / (f + splat<T>(2));
+  const auto square = s * s;
+  const auto rest = hn::NegMulAdd(square, polynomial(square, C::log), f);
+  return hn::MulAdd(n, splat(C::ln2[0]), f + hn::NegMulAdd(s, rest, n * splat(C::ln2[1])));
+}
+
+template <class T>
+struct Own<Op::log, T> : WholeRange<T> {
+  using V = Vector<T>;
+  using Limits = std::numeric_limits<T>;
+
+  static HWY_INLINE V of_normal(V x) {
+    const Factored<T> parts(x);
+    return log_of_factors<T>(parts.fraction - splat<T>(1), parts.exponent);
+  }
+
+  static HWY_INLINE V compute(V x) {
+    if (HWY_LIKELY(all_between(Full<T>(), x, Limits::min(), Limits::max()))) return of_normal(x);
+    const auto tiny = x < splat(Limits::min());
+    const Factored<T> parts(hn::IfThenElse(tiny, x * splat<T>(0x1p64), x));
+    V result = log_of_factors<T>(parts.fraction - splat<T>(1),
+                                 parts.exponent - hn::IfThenElseZero(tiny, splat<T>(64)));
+    result = hn::IfThenElse(x < splat(infinity<T>), result, x);
+    result = hn::IfThenElse(x == splat<T>(0), splat(-infinity<T>), result);
+    return hn::IfThenElse(x < splat<T>(0), splat(Limits::quiet_NaN()), result);
+  }
+};
+
+template <class T>
+struct Own<Op::log1p, T> {
+  using Tag = Full<T>;
+  using V = Vector<T>;
+
+  static HWY_INLINE bool covers(V x) { return all_between(Tag(), x, -1, by_type<T>(1e307, 1e37)); }
+
+  static HWY_INLINE V compute(V x) {
+    const Factored<T> parts(x + splat<T>(1));
+    // The fraction is taken again from `x`, with the bits that adding 1 lost.
+    const V f = hn::MulAdd(x, parts.inverse_power, parts.inverse_power - splat<T>(1));
+    return hn::CopySign(log_of_factors<T>(f, parts.exponent), x);
+  }
+};
+
+/// Three parts of pi reduce any argument in this domain, however near a root it lies.
+template <class T>
+struct Periodic {
+  using Tag = Full<T>;
+  using V = Vector<T>;
+
+  static HWY_INLINE bool covers(V x) {
+    return hn::AllFalse(Tag(), hn::Abs(x) > splat(by_type<T>(1e12, 1e5)));
+  }
+
+  /// sin(x - n pi), negated where the whole number in `rounded` is odd.
+  static HWY_INLINE V sine(V x, V n, V rounded) {
+    for (const T part : Constants<T>::pi) x = hn::NegMulAdd(n, splat(part), x);
+    // Rounding could carry a peak past 1, and so out of the domain of `asin` and `acos`.
+    const V value = confine(odd_series(x, x * x, Constants<T>::sin), T(1));
+    return hn::Xor(value, shifted_up<8 * sizeof(T) - 1>(rounded));
+  }
+};
+
+template <class T>
+struct Own<Op::sin, T> : Periodic<T> {
+  static HWY_INLINE Vector<T> compute(Vector<T> x) {
+    const auto size = hn::Abs(x);
+    const auto rounded = hn::MulAdd(size, splat(std::numbers::inv_pi_v<T>), splat(rounder<T>));
+    return hn::Xor(Periodic<T>::sine(size, rounded - splat(rounder<T>), rounded), hn::Xor(x, size));
+  }
+};
+
+template <class T>
+struct Own<Op::cos, T> : Periodic<T> {
+  static HWY_INLINE Vector<T> compute(Vector<T> x) {
+    const auto size = hn::Abs(x);
+    const auto half = splat<T>(0.5);
+    const auto rounded =
+        hn::MulAdd(size, splat(std::numbers::inv_pi_v<T>), half) + splat(rounder<T>);
+    return Periodic<T>::sine(size, rounded - splat(rounder<T>) - half, rounded);
+  }
+};
+
+template <class T>
+struct Own<Op::asin, T> : WholeRange<T> {
+  /// Above 1/2, asin(x) = pi / 2 - 2 asin(sqrt((1 - x) / 2)).
+  static HWY_INLINE Vector<T> compute(Vector<T> x) {
+    const auto size = hn::Abs(x);
+    const auto half = splat<T>(0.5);
+    const auto outer = size > half;
+    const auto square = hn::Min(x * x, hn::NegMulAdd(size, half, half));
+    const auto angle =
+        odd_series(hn::IfThenElse(outer, hn::Sqrt(square), size), square, Constants<T>::asin);
+    const auto mirrored = hn::NegMulAdd(angle, splat<T>(2), splat(std::numbers::pi_v<T> / 2));
+    return hn::CopySignToAbs(hn::IfThenElse(outer, mirrored, angle), x);
+  }
+};
+
+template <class T>
+struct Own<Op::tanh, T> : WholeRange<T> {
+  /// The addition formula on x = n log(2) / 2 + r, whose first term has tanh (2^n - 1) / (2^n + 1).
+  static HWY_INLINE Vector<T> compute(Vector<T> x) {
+    const auto size = at_most(hn::Abs(x), by_type<T>(20, 10));
+    const auto biased = splat(rounder<T> + exponent_bias<T>);
+    const auto rounded = hn::MulAdd(size, splat(2 * std::numbers::log2e_v<T>), biased);
+    const auto r = hn::NegMulAdd(rounded - biased, splat(std::numbers::ln2_v<T> / 2), size);
+    const auto t = odd_series(r, r * r, Constants<T>::tanh);
+    const auto power = shifted_up<fraction_bits<T>>(rounded);
+    const auto less = power - splat<T>(1);
+    const auto more = power + splat<T>(1);
+    return hn::CopySignToAbs(hn::MulAdd(more, t, less) / hn::MulAdd(less, t, more), x);
+  }
+};
+
+template <class T>
+struct Own<Op::fmod, T> {
+  using Tag = Full<T>;
+  using V = Vector<T>;
+
+  /// While the quotient fits the fraction, the remainder is exact.
+  static HWY_INLINE bool covers(V a, V b) {
+    const V divisor = hn::Abs(b);
+    return hn::AllTrue(
+        Tag(), hn::And(hn::Abs(a) < divisor * splat(rounder<T>), divisor < splat(infinity<T>)));
+  }
+
+  static HWY_INLINE V compute(V a, V b) {
+    const V size = hn::Abs(a);
+    const V divisor = hn::Abs(b);
+    const V rest = hn::NegMulAdd(hn::Floor(size / divisor), divisor, size);
+    // The quotient may have rounded up to a whole number.
+    return hn::CopySignToAbs(rest + hn::IfThenElseZero(rest < splat<T>(0), divisor), a);
+  }
+};

@@ -1,0 +1,164 @@
+// Tile kernels for the maths functions. A fixed table names each one's vector routine, and lanes
+// outside that routine's domain take the scalar definition.
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+
+#include "core/dispatch.hpp"
+#include "cpu/kernels/highway.hpp"
+#include "cpu/kernels/maths_constants.hpp"
+#include "cpu/kernels/table.hpp"
+#include "ops/maths.hpp"
+
+#if defined(__x86_64__)
+#include <emmintrin.h>
+#endif
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels/vector_maths.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+// X(name, operands, SLEEF's variant, SLEEF's domain, the source on SSE2, AVX2, AVX-512 and NEON)
+// Each source is the fastest that keeps the bound. `exp` and `log` must leave room in it for the
+// operations composed from them, which libmvec's do not. Without libmvec, SLEEF stands in.
+// clang-format off
+#define ONEPASS_VECTOR_MATHS(X)                                                \
+  X(pow,     vv, u10, within(1e300, 1e38), mvec,   mvec,  mvec,  sleef)        \
+  X(hypot,   vv, u35, within(1e307, 1e37), mvec,   mvec,  mvec,  sleef)        \
+  X(fmod,    vv, ,    everywhere,          scalar, own,   own,   own)          \
+  X(exp,     v,  u10, below(709, 88),      sleef,  own,   own,   own)          \
+  X(expm1,   v,  u10, below(709, 88),      mvec,   mvec,  mvec,  sleef)        \
+  X(log,     v,  ,    everywhere,          own,    own,   own,   own)          \
+  X(log1p,   v,  ,    everywhere,          own,    own,   own,   own)          \
+  X(log2,    v,  u35, everywhere,          mvec,   mvec,  sleef, sleef)        \
+  X(log10,   v,  u10, everywhere,          mvec,   mvec,  mvec,  sleef)        \
+  X(sin,     v,  u35, everywhere,          sleef,  own,   own,   own)          \
+  X(cos,     v,  u35, everywhere,          sleef,  own,   own,   own)          \
+  X(tan,     v,  u35, everywhere,          mvec,   mvec,  sleef, sleef)        \
+  X(asin,    v,  u35, everywhere,          sleef,  own,   own,   own)          \
+  X(acos,    v,  u35, everywhere,          sleef,  sleef, sleef, sleef)        \
+  X(atan,    v,  u35, everywhere,          mvec,   mvec,  sleef, sleef)        \
+  X(atan2,   vv, u35, everywhere,          sleef,  mvec,  sleef, sleef)        \
+  X(sinh,    v,  u35, within(709, 88),     mvec,   mvec,  sleef, sleef)        \
+  X(cosh,    v,  u35, within(709, 88),     mvec,   mvec,  mvec,  sleef)        \
+  X(tanh,    v,  u35, everywhere,          mvec,   own,   own,   own)          \
+  X(asinh,   v,  u10, within(1e150, 1e18), mvec,   mvec,  mvec,  sleef)        \
+  X(acosh,   v,  u10, within(1e150, 1e18), mvec,   mvec,  mvec,  sleef)        \
+  X(atanh,   v,  u10, everywhere,          mvec,   mvec,  mvec,  sleef)        \
+  X(erf,     v,  u10, everywhere,          mvec,   mvec,  mvec,  sleef)        \
+  X(erfc,    v,  u15, everywhere,          mvec,   mvec,  mvec,  sleef)        \
+  X(lgamma,  v,  ,    everywhere,          own,    own,   own,   own)          \
+  X(digamma, v,  ,    everywhere,          own,    own,   own,   own)
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace onepass::cpu::HWY_NAMESPACE::maths {
+namespace hn = hwy::HWY_NAMESPACE;
+
+#include "cpu/kernels/elementary-inl.hpp"
+#include "cpu/kernels/gamma-inl.hpp"
+#include "cpu/kernels/libraries-inl.hpp"
+
+/// Spare lanes repeat the first, so that they take no slow path of their own.
+template <class D, class T>
+HWY_INLINE auto load_first(D d, const T* from, std::int64_t count) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const auto wanted = hn::FirstN(d, static_cast<std::size_t>(count));
+  return hn::IfThenElse(wanted, hn::MaskedLoad(wanted, d, from),
+                        Set(d, core::load_element<T>(from)));
+#else
+  T padded[lanes<D>];
+  for (std::int64_t i = 0; i < lanes<D>; ++i)
+    padded[i] = core::load_element<T>(from, i < count ? i : 0);
+  return LoadU(d, padded);
+#endif
+}
+
+template <class D, class V, class T>
+HWY_INLINE void store_first(D d, V x, T* to, std::int64_t count) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  hn::BlendedStore(x, hn::FirstN(d, static_cast<std::size_t>(count)), d, to);
+#else
+  T padded[lanes<D>];
+  StoreU(x, d, padded);
+  for (std::int64_t i = 0; i < lanes<D>; ++i) {
+    if (i < count) core::store_element(to, i, padded[i]);
+  }
+#endif
+}
+
+/// Up to a vector of elements, of which any may be outside the domain.
+template <class Routine, class Row, class T, class... In>
+HWY_NOINLINE void run_lanes(T* out, std::int64_t count, const In*... in) {
+  const typename Routine::Tag d;
+  const bool all_covered = Routine::covers(load_first(d, in, count)...);
+  const auto computed = Routine::compute(load_first(d, in, count)...);
+  if (HWY_LIKELY(all_covered)) return store_first(d, computed, out, count);
+  T results[lanes<typename Routine::Tag>];
+  StoreU(computed, d, results);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const bool covered = Routine::covers(Set(d, core::load_element<T>(in, i))...);
+    core::store_element(out, i,
+                        covered ? results[i] : Row::scalar(core::load_element<T>(in, i)...));
+  }
+}
+
+template <class Routine, class Row, class T, class... In>
+HWY_INLINE void run(T* out, std::int64_t count, const In*... in) {
+  const typename Routine::Tag d;
+  constexpr std::int64_t step = lanes<typename Routine::Tag>;
+  for (std::int64_t i = 0; i < count; i += step) {
+    // The rare cases are outside this loop, so that its constants stay in registers.
+    for (; i + step <= count && Routine::covers(LoadU(d, in + i)...); i += step) {
+      StoreU(Routine::compute(LoadU(d, in + i)...), d, out + i);
+    }
+    if (i < count) run_lanes<Routine, Row>(out + i, HWY_MIN(step, count - i), in + i...);
+  }
+}
+
+template <class Routine, class Row, class T>
+void kernel(std::byte* out, const std::byte* a, const std::byte* b, const std::byte* /*c*/,
+            std::int64_t count) {
+  auto* results = reinterpret_cast<T*>(out);
+  if constexpr (core::info(Row::op).arity == 1) {
+    run<Routine, Row>(results, count, reinterpret_cast<const T*>(a));
+  } else {
+    run<Routine, Row>(results, count, reinterpret_cast<const T*>(a), reinterpret_cast<const T*>(b));
+  }
+}
+
+template <class Row, class T>
+void add_kernel(KernelTable& table) {
+  TileKernel& entry = table.at(Row::op, dtype_of<T>);
+  if constexpr (Row::source == Source::own) {
+    entry = kernel<Own<Row::op, T>, Row, T>;
+  } else if constexpr (Row::source == Source::mvec && have_libmvec) {
+    entry = kernel<Libmvec<Row, T>, Row, T>;
+  } else if constexpr (Row::source != Source::scalar) {
+    entry = kernel<Sleef<Row, T>, Row, T>;
+  }
+}
+
+void add_kernels(KernelTable& table) {
+#define ONEPASS_ROW(name, ...)          \
+  add_kernel<name##_row, float>(table); \
+  add_kernel<name##_row, double>(table);
+  ONEPASS_VECTOR_MATHS(ONEPASS_ROW)
+#undef ONEPASS_ROW
+}
+
+}  // namespace onepass::cpu::HWY_NAMESPACE::maths
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace onepass::cpu {
+
+void add_vector_maths_kernels(Target target, KernelTable& table) {
+  ONEPASS_FOR_TARGET(target, maths::add_kernels)(table);
+}
+
+}  // namespace onepass::cpu
+#endif
