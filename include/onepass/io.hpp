@@ -20,6 +20,7 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& s
 }
 
 /// Writes a `.npy` file. If that fails, a file that was there is left whole.
+/// NumPy has no `bfloat16`, so that is stored as `float32`, which `load<bfloat16>` reads back.
 template <Operand X>
 void save(const std::string& path, const X& x) {
   core::save(path, x.untyped());
