@@ -275,15 +275,17 @@ template <class T>
 struct Own<Op::tanh, T> : WholeRange<T> {
   /// The addition formula on x = n log(2) / 2 + r, whose first term has tanh (2^n - 1) / (2^n + 1).
   static HWY_INLINE Vector<T> compute(Vector<T> x) {
-    const auto size = at_most(hn::Abs(x), by_type<T>(20, 10));
+    x = confine(x, by_type<T>(20, 10));
+    const auto one = splat<T>(1);
     const auto biased = splat(rounder<T> + exponent_bias<T>);
-    const auto rounded = hn::MulAdd(size, splat(2 * std::numbers::log2e_v<T>), biased);
-    const auto r = hn::NegMulAdd(rounded - biased, splat(std::numbers::ln2_v<T> / 2), size);
-    const auto t = odd_series(r, r * r, Constants<T>::tanh);
+    const auto rounded = hn::MulAdd(x, splat(2 * std::numbers::log2e_v<T>), biased);
+    const auto r = hn::NegMulAdd(rounded - biased, splat(std::numbers::ln2_v<T> / 2), x);
+    // Multiplying here, and subtracting below, keeps the sign of a zero.
+    const auto t = r * hn::MulAdd(r * r, polynomial(r * r, Constants<T>::tanh), one);
     const auto power = shifted_up<fraction_bits<T>>(rounded);
-    const auto less = power - splat<T>(1);
-    const auto more = power + splat<T>(1);
-    return hn::CopySignToAbs(hn::MulAdd(more, t, less) / hn::MulAdd(less, t, more), x);
+    const auto sum = one + power;
+    const auto difference = one - power;
+    return hn::MulSub(sum, t, difference) / hn::NegMulAdd(difference, t, sum);
   }
 };
 

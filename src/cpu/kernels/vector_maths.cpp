@@ -42,7 +42,7 @@
   X(acos,    v,  u35, everywhere,          sleef,  sleef, sleef, sleef)        \
   X(atan,    v,  u35, everywhere,          mvec,   mvec,  sleef, sleef)        \
   X(atan2,   vv, u35, everywhere,          sleef,  mvec,  sleef, sleef)        \
-  X(sinh,    v,  u35, within(709, 88),     mvec,   mvec,  sleef, sleef)        \
+  X(sinh,    v,  u35, within(709, 88),     mvec,   mvec,  mvec,  sleef)        \
   X(cosh,    v,  u35, within(709, 88),     mvec,   mvec,  mvec,  sleef)        \
   X(tanh,    v,  u35, everywhere,          mvec,   own,   own,   own)          \
   X(asinh,   v,  u10, within(1e150, 1e18), mvec,   mvec,  mvec,  sleef)        \
