@@ -10,6 +10,9 @@ target_include_directories(onepass_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DI
 target_compile_options(onepass_test_support PUBLIC -fno-fast-math -ffp-contract=off PRIVATE -O1)
 target_link_libraries(onepass_test_support
   PUBLIC onepass::onepass GTest::gtest PkgConfig::MPFR Threads::Threads)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  target_compile_definitions(onepass_test_support PUBLIC ONEPASS_TEST_EMULATED)
+endif()
 
 # The time goes to the library and the references, so optimising a test would only slow the build.
 function(onepass_add_tests name)
@@ -24,6 +27,7 @@ list(FILTER tests EXCLUDE REGEX "/allocation_test\\.cpp$")
 onepass_add_tests(onepass_tests ${tests})
 target_precompile_headers(onepass_tests PRIVATE
   <gtest/gtest.h> <algorithm> <cmath> <random> <thread> <onepass/onepass.hpp>)
+onepass_add_tests(onepass_allocation_tests allocation_test.cpp)
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/install/CMakeLists.txt)
   add_subdirectory(install)

@@ -1,0 +1,180 @@
+// What the library allocates. This is a program of its own, because it replaces `malloc`.
+#include <gtest/gtest.h>
+#include <malloc.h>
+
+#include <atomic>
+#include <cerrno>
+#include <fstream>
+#include <functional>
+
+#include "onepass/onepass.hpp"
+#include "support/back_ends.hpp"
+#include "support/checks.hpp"
+#include "support/random.hpp"
+
+namespace {
+std::atomic<std::int64_t> allocations;
+}
+
+#if defined(__GLIBC__) && !defined(ONEPASS_TEST_SANITIZED)
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" {
+void* __libc_malloc(std::size_t);
+void* __libc_calloc(std::size_t, std::size_t);
+void* __libc_realloc(void*, std::size_t);
+void* __libc_memalign(std::size_t, std::size_t);
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+void* malloc(std::size_t size) noexcept { return ++allocations, __libc_malloc(size); }
+void* calloc(std::size_t count, std::size_t size) noexcept {
+  return ++allocations, __libc_calloc(count, size);
+}
+void* realloc(void* block, std::size_t size) noexcept {
+  return ++allocations, __libc_realloc(block, size);
+}
+void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  return ++allocations, __libc_memalign(alignment, size);
+}
+int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexcept {
+  *block = aligned_alloc(alignment, size);
+  return *block == nullptr ? ENOMEM : 0;
+}
+}
+#endif
+
+namespace onepass::test {
+namespace {
+
+class Allocation : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (allocations == 0 || emulated) GTEST_SKIP() << "allocations cannot be watched here";
+  }
+};
+
+std::int64_t allocations_when_cached(const std::function<void()>& statement) {
+  for (int run = 0; run < 200; ++run) statement();
+  const std::int64_t before = allocations;
+  for (int run = 0; run < 20; ++run) statement();
+  return allocations - before;
+}
+
+#define EXPECT_NO_ALLOCATION(...) EXPECT_EQ(allocations_when_cached([&] { __VA_ARGS__; }), 0)
+
+TEST_F(Allocation, IsSeenByThisProgram) {
+  std::vector<Tensor<double>> kept(220);
+  auto next = kept.begin();
+  EXPECT_GE(allocations_when_cached([&] { *next++ = ones({100}); }), 1);
+}
+
+TEST_F(Allocation, NoneForACachedStatement) {
+  on_every_back_end([] {
+    for (const int size : {3, 24}) {
+      const Tensor<double> a = ones({size, size});
+      const Tensor<float> row = ones<float>({size});
+      Tensor<double> r = a;
+      Tensor<double> s = a;
+      Tensor<double> total = Tensor<double>::scalar(0);
+      EXPECT_NO_ALLOCATION(r = a * a + 0.5 * (a - row));
+      EXPECT_NO_ALLOCATION(r += square(a) + pow(a, 3));
+      EXPECT_NO_ALLOCATION(r = where(a > 2.0 && a < 5.0, 2.0 * exp(a), 0.0));
+      EXPECT_NO_ALLOCATION(r(Slice(1, none)) = a(Slice(none, -1)) + a.T()(Slice(1, none)));
+      EXPECT_NO_ALLOCATION(r = 0.0);
+      EXPECT_NO_ALLOCATION(assign(std::tie(r, s), exp(a) * 2.0, exp(a) + r));
+      EXPECT_NO_ALLOCATION(total = deferred::sum(r * a));
+      EXPECT_NO_ALLOCATION(sum(r * a).item());
+    }
+  });
+}
+
+TEST_F(Allocation, NoneForRunningAKernel) {
+  on_every_back_end([] {
+    Tensor<double> u = ones({20, 30});
+    Tensor<double> total = Tensor<double>::scalar(0);
+    const Kernel step(u, 0.5 * u + 1);
+    const Kernel energy(total, deferred::sum(u * u));
+    EXPECT_NO_ALLOCATION(step.run());
+    EXPECT_NO_ALLOCATION(step.run(step.window().split(1, 3)));
+    EXPECT_NO_ALLOCATION(energy.run());
+  });
+}
+
+/// A line of /proc/self/status, in bytes.
+std::int64_t process_status(const std::string& name) {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != name) {
+  }
+  std::int64_t kilobytes = 0;
+  status >> kilobytes;
+  return 1024 * kilobytes;
+}
+
+constexpr std::int64_t megabyte = 1 << 20;
+
+/// Expects a statement on 64 MB tensors to raise the peak of a new process by far less than that.
+void expect_flat(const std::function<void(Tensor<double>& r, const Tensor<double>& a)>& statement) {
+  expect_in_new_process({"ONEPASS_NUM_THREADS=2"}, [&] {
+    const Tensor<double> a = ones({2048, 4096});
+    Tensor<double> r = ones({2048, 4096});
+    const std::int64_t before = process_status("VmHWM:");
+    statement(r, a);
+    EXPECT_LT(process_status("VmHWM:") - before, 6 * megabyte);
+  });
+}
+
+TEST_F(Allocation, ExtraMemoryOfElementWiseWorkIsFlat) {
+  expect_flat([](Tensor<double>& r, const Tensor<double>& a) {
+    r = where(a > 0, exp(r) * flip(a), sin(a)) + cast<float>(r);
+    r.reshape({4096, 2048}) += a.T();
+    r(Slice(1, none)) = diff(a * 2, 0) + exp(a(0, Slice()));
+    r(Slice(0, 1024)) = r(Slice(1024, none));
+    r(Slice(), Slice(0, none, 2)) = r(Slice(), Slice(1, none, 2));
+    r = take(a(0, Slice()), cast<int>(a));
+  });
+}
+
+TEST_F(Allocation, ExtraMemoryOfReductionsIsFlat) {
+  expect_flat([](Tensor<double>& r, const Tensor<double>& a) {
+    for (const Axes& axes : {Axes{0}, Axes{1}, Axes{0, 1}}) {
+      sum(a * r, axes);
+      var(a + r, axes);
+      argmax(a - r, axes);
+      logsumexp(a * 2, axes);
+    }
+    Tensor<double> total;
+    assign(std::tie(total, r), deferred::sum(exp(a)), exp(a) * r);
+    r = softmax(a * 2);
+  });
+}
+
+TEST_F(Allocation, FreedBlocksAreKeptOnlyWithinABound) {
+  expect_in_new_process({}, [] {
+    const std::int64_t before = process_status("VmSize:");
+    {
+      std::vector<Tensor<std::uint8_t>> blocks(64);
+      for (int i = 0; i < 64; ++i) blocks[i] = empty<std::uint8_t>({(32 + i) * megabyte});
+    }
+    EXPECT_LT(process_status("VmSize:") - before, 1100 * megabyte);
+  });
+}
+
+TEST_F(Allocation, TheProgramCacheIsBounded) {
+  expect_in_new_process({}, [] {
+    const Tensor<double> x = ones({4});
+    Random random(0);
+    const auto run_new_programs = [&] {
+      for (int program = 0; program < 12'000; ++program) {
+        Expr<double> e = x;
+        for (int step = 0; step < 24; ++step) e = random.chance(0.5) ? e + x : e * x;
+        eval(e);
+      }
+      return process_status("VmHWM:");
+    };
+    const std::int64_t full = run_new_programs();
+    EXPECT_LT(run_new_programs() - full, 4 * megabyte);
+  });
+}
+
+}  // namespace
+}  // namespace onepass::test
