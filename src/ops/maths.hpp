@@ -40,6 +40,18 @@ ONEPASS_FROM_LIBM(erf)
 ONEPASS_FROM_LIBM(erfc)
 #undef ONEPASS_FROM_LIBM
 
+/// `exp` would magnify the rounding of the operands' difference, so that is put back.
+template <Float T>
+ONEPASS_SCALAR T logaddexp(T a, T b) {
+  const double high = a > b ? a : b;
+  const double low = a > b ? b : a;
+  const double gap = a == b ? 0 : low - high;
+  const double from_high = low - gap;
+  const double lost = (low - (gap + from_high)) + (from_high - high);
+  const double ratio = std::exp(gap);
+  return T(high + std::log1p(std::fabs(lost) < 1 ? ratio + ratio * lost : ratio));
+}
+
 template <Float T>
 ONEPASS_SCALAR T lgamma(T a) {
   int sign = 0;  // plain `lgamma` writes it to a global

@@ -1,5 +1,5 @@
 // `lgamma` and `digamma` of positive arguments. Each formula has its roots as factors, or adds
-// terms of one sign, so nothing cancels. Included after elementary-inl.hpp, in the same way.
+// terms of one sign, so nothing cancels. Included after elementary-inl.hpp.
 
 template <>
 struct Own<Op::lgamma, double> {

@@ -1,5 +1,5 @@
 // SLEEF's and libmvec's functions as routines, and the rows of `ONEPASS_VECTOR_MATHS` as types.
-// Included after elementary-inl.hpp, in the same way.
+// Included after routine-inl.hpp.
 //
 // The functions are declared here by their symbols: both libraries' headers hide any instruction
 // set that the compiler's flags do not enable. SLEEF's `finz` and `cinz` variants are the ones

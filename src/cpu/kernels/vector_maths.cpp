@@ -25,38 +25,41 @@
 // Each source is the fastest that keeps the bound. `exp` and `log` must leave room in it for the
 // operations composed from them, which libmvec's do not. Without libmvec, SLEEF stands in.
 // clang-format off
-#define ONEPASS_VECTOR_MATHS(X)                                                \
-  X(pow,     vv, u10, within(1e300, 1e38), mvec,   mvec,  mvec,  sleef)        \
-  X(hypot,   vv, u35, within(1e307, 1e37), mvec,   mvec,  mvec,  sleef)        \
-  X(fmod,    vv, ,    everywhere,          scalar, own,   own,   own)          \
-  X(exp,     v,  u10, below(709, 88),      sleef,  own,   own,   own)          \
-  X(expm1,   v,  u10, below(709, 88),      mvec,   mvec,  mvec,  sleef)        \
-  X(log,     v,  ,    everywhere,          own,    own,   own,   own)          \
-  X(log1p,   v,  ,    everywhere,          own,    own,   own,   own)          \
-  X(log2,    v,  u35, everywhere,          mvec,   mvec,  sleef, sleef)        \
-  X(log10,   v,  u10, everywhere,          mvec,   mvec,  mvec,  sleef)        \
-  X(sin,     v,  u35, everywhere,          sleef,  own,   own,   own)          \
-  X(cos,     v,  u35, everywhere,          sleef,  own,   own,   own)          \
-  X(tan,     v,  u35, everywhere,          mvec,   mvec,  sleef, sleef)        \
-  X(asin,    v,  u35, everywhere,          sleef,  own,   own,   own)          \
-  X(acos,    v,  u35, everywhere,          sleef,  sleef, sleef, sleef)        \
-  X(atan,    v,  u35, everywhere,          mvec,   mvec,  sleef, sleef)        \
-  X(atan2,   vv, u35, everywhere,          sleef,  mvec,  sleef, sleef)        \
-  X(sinh,    v,  u35, within(709, 88),     mvec,   mvec,  mvec,  sleef)        \
-  X(cosh,    v,  u35, within(709, 88),     mvec,   mvec,  mvec,  sleef)        \
-  X(tanh,    v,  u35, everywhere,          mvec,   own,   own,   own)          \
-  X(asinh,   v,  u10, within(1e150, 1e18), mvec,   mvec,  mvec,  sleef)        \
-  X(acosh,   v,  u10, within(1e150, 1e18), mvec,   mvec,  mvec,  sleef)        \
-  X(atanh,   v,  u10, everywhere,          mvec,   mvec,  mvec,  sleef)        \
-  X(erf,     v,  u10, everywhere,          mvec,   mvec,  mvec,  sleef)        \
-  X(erfc,    v,  u15, everywhere,          mvec,   mvec,  mvec,  sleef)        \
-  X(lgamma,  v,  ,    everywhere,          own,    own,   own,   own)          \
-  X(digamma, v,  ,    everywhere,          own,    own,   own,   own)
+#define ONEPASS_VECTOR_MATHS(X)                                           \
+  X(pow,       vv, u10, within(1e300, 1e38), mvec,   mvec,  mvec,  sleef) \
+  X(hypot,     vv, u35, within(1e307, 1e37), mvec,   mvec,  mvec,  sleef) \
+  X(fmod,      vv, ,    everywhere,          scalar, own,   own,   own)   \
+  X(exp,       v,  u10, below(709, 88),      sleef,  own,   own,   own)   \
+  X(expm1,     v,  u10, below(709, 88),      mvec,   mvec,  mvec,  sleef) \
+  X(log,       v,  ,    everywhere,          own,    own,   own,   own)   \
+  X(log1p,     v,  ,    everywhere,          own,    own,   own,   own)   \
+  X(log2,      v,  u35, everywhere,          mvec,   mvec,  sleef, sleef) \
+  X(log10,     v,  u10, everywhere,          mvec,   mvec,  mvec,  sleef) \
+  X(logaddexp, vv, ,    everywhere,          scalar, own,   own,   own)   \
+  X(sin,       v,  u35, everywhere,          sleef,  own,   own,   own)   \
+  X(cos,       v,  u35, everywhere,          sleef,  own,   own,   own)   \
+  X(tan,       v,  u35, everywhere,          mvec,   mvec,  sleef, sleef) \
+  X(asin,      v,  u35, everywhere,          sleef,  own,   own,   own)   \
+  X(acos,      v,  u35, everywhere,          sleef,  sleef, sleef, sleef) \
+  X(atan,      v,  u35, everywhere,          mvec,   mvec,  sleef, sleef) \
+  X(atan2,     vv, u35, everywhere,          sleef,  mvec,  sleef, sleef) \
+  X(sinh,      v,  u35, within(709, 88),     mvec,   mvec,  mvec,  sleef) \
+  X(cosh,      v,  u35, within(709, 88),     mvec,   mvec,  mvec,  sleef) \
+  X(tanh,      v,  u35, everywhere,          mvec,   own,   own,   own)   \
+  X(asinh,     v,  u10, within(1e150, 1e18), mvec,   mvec,  mvec,  sleef) \
+  X(acosh,     v,  u10, within(1e150, 1e18), mvec,   mvec,  mvec,  sleef) \
+  X(atanh,     v,  u10, everywhere,          mvec,   mvec,  mvec,  sleef) \
+  X(erf,       v,  u10, everywhere,          mvec,   mvec,  mvec,  sleef) \
+  X(erfc,      v,  u15, everywhere,          mvec,   mvec,  mvec,  sleef) \
+  X(lgamma,    v,  ,    everywhere,          own,    own,   own,   own)   \
+  X(digamma,   v,  ,    everywhere,          own,    own,   own,   own)
 // clang-format on
 
 HWY_BEFORE_NAMESPACE();
 namespace onepass::cpu::HWY_NAMESPACE::maths {
 namespace hn = hwy::HWY_NAMESPACE;
+
+#include "cpu/kernels/routine-inl.hpp"
 
 #include "cpu/kernels/elementary-inl.hpp"
 #include "cpu/kernels/gamma-inl.hpp"
