@@ -1,9 +1,9 @@
 // What the library allocates. This is a program of its own, because it replaces `malloc`.
 #include <gtest/gtest.h>
-#include <malloc.h>
 
 #include <atomic>
 #include <cerrno>
+#include <cstdlib>
 #include <fstream>
 #include <functional>
 
@@ -17,13 +17,12 @@ std::atomic<std::int64_t> allocations;
 }
 
 #if defined(__GLIBC__) && !defined(ONEPASS_TEST_SANITIZED)
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 void* __libc_malloc(std::size_t);
 void* __libc_calloc(std::size_t, std::size_t);
 void* __libc_realloc(void*, std::size_t);
 void* __libc_memalign(std::size_t, std::size_t);
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 void* malloc(std::size_t size) noexcept { return ++allocations, __libc_malloc(size); }
 void* calloc(std::size_t count, std::size_t size) noexcept {
@@ -40,6 +39,7 @@ int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexce
   return *block == nullptr ? ENOMEM : 0;
 }
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 #endif
 
 namespace onepass::test {

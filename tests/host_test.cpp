@@ -178,8 +178,9 @@ TEST(CallingThreads, MayShareTensorsAndExpressions) {
   const Expr<double> shared = x * 2 + 1;
   on_threads(4, [&](int k) {
     for (int run = 0; run < scaled(500); ++run) {
-      const Expr<double> copy = shared;
-      ASSERT_EQ((copy + k + x.flip({0})).at(0), 100 + k);
+      Expr<double> copy = shared;
+      copy += k + x.flip({0});
+      ASSERT_EQ(copy.at(0), 100 + k);
       ASSERT_EQ(sum(shared).item(), 10'000);
     }
   });
