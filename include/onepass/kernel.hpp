@@ -16,6 +16,8 @@ namespace onepass {
 struct ONEPASS_API Window {
   Dims begin;
   Dims end;
+  /// Marks an empty part of a window of rank 0, which has no axis to show that.
+  bool is_void = false;
 
   /// Part `part`, from 0, of `parts` near-equal boxes that cover this one. Some may be empty.
   Window split(core::Integer part, core::Integer parts) const;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -53,6 +54,7 @@ template <Native T> ONEPASS_SCALAR T where(std::uint8_t mask, T a, T b) { return
 template <Int T> ONEPASS_SCALAR T bitwise_and(T a, T b) { return T(a & b); }
 template <Int T> ONEPASS_SCALAR T bitwise_or(T a, T b) { return T(a | b); }
 template <Int T> ONEPASS_SCALAR T bitwise_xor(T a, T b) { return T(a ^ b); }
+template <std::same_as<std::uint8_t> T> ONEPASS_SCALAR T logical_not(T a) { return T(a ^ 1); }
 
 template <Int T> ONEPASS_SCALAR T maximum(T a, T b) { return a > b ? a : b; }
 template <Int T> ONEPASS_SCALAR T minimum(T a, T b) { return a < b ? a : b; }

@@ -74,6 +74,8 @@ class ONEPASS_API Array {
   /// Another handle on the same elements.
   Array alias() const;
   Array view(const IndexMap& map) const;
+  /// A view with any layout, `offset` bytes on. The caller keeps it within these elements.
+  Array restride(const Shape& shape, const Strides& byte_strides, std::int64_t offset) const;
   /// One extent may be -1. An error where the strides allow no such view.
   Array reshape(const Shape& shape) const;
 

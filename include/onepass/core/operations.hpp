@@ -55,7 +55,7 @@
   X(logical_and,         2, logic,      composed,  0)        \
   X(logical_or,          2, logic,      composed,  0)        \
   X(logical_xor,         2, logic,      composed,  0)        \
-  X(logical_not,         1, logic,      composed,  0)        \
+  X(logical_not,         1, logic,      primitive, 1)        \
   X(bitwise_and,         2, bits,       primitive, 1)        \
   X(bitwise_or,          2, bits,       primitive, 1)        \
   X(bitwise_xor,         2, bits,       primitive, 1)        \
@@ -142,6 +142,12 @@ inline constexpr OpInfo op_table[] = {
 inline constexpr int op_count = sizeof(op_table) / sizeof(OpInfo);
 
 constexpr const OpInfo& info(Op op) { return op_table[static_cast<int>(op)]; }
+
+/// Whether a cast is a primitive. The others compare with zero, or pass exactly through `float32`.
+constexpr bool is_direct_cast(DType to, DType from) {
+  if (to == from || to == DType::boolean) return false;
+  return to == DType::float32 || !(is_half(from) || (is_half(to) && size_of(from) <= 2));
+}
 
 /// An operand's type. A plain scalar is weak: only its kind counts beside a tensor.
 struct OperandType {

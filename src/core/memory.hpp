@@ -1,0 +1,117 @@
+// Memory for elements, for scratch space and for small nodes.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+#include "core/per_thread.hpp"
+
+namespace onepass::core {
+
+inline constexpr std::int64_t cache_line = 64;
+
+// Recycled memory would hide faults from AddressSanitizer.
+#if defined(__SANITIZE_ADDRESS__)
+inline constexpr bool recycle_memory = false;
+#elif defined(__has_feature)
+inline constexpr bool recycle_memory = !__has_feature(address_sanitizer);
+#else
+inline constexpr bool recycle_memory = true;
+#endif
+
+constexpr std::int64_t divide_up(std::int64_t value, std::int64_t unit) {
+  return (value + unit - 1) / unit;
+}
+constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
+  return divide_up(value, unit) * unit;
+}
+
+/// Uninitialised bytes that start on a cache line. Large buffers ask for huge pages, and a bounded
+/// number of freed ones are kept, because the page faults of a fresh one cost more than most
+/// expressions.
+class Buffer {
+ public:
+  constexpr Buffer() = default;
+  explicit Buffer(std::int64_t bytes);
+  Buffer(Buffer&& other) noexcept
+      : base_(std::exchange(other.base_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+  Buffer& operator=(Buffer&& other) noexcept {
+    std::swap(base_, other.base_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  constexpr ~Buffer() {
+    if (base_ != nullptr) give_back();
+  }
+
+  std::byte* data() const {
+    return base_ + (-reinterpret_cast<std::uintptr_t>(base_) & (cache_line - 1));
+  }
+  std::int64_t size() const { return size_; }
+
+ private:
+  void give_back() noexcept;
+
+  std::byte* base_ = nullptr;
+  std::int64_t size_ = 0;
+};
+
+/// Working memory for the length of a call. It borrows the thread's spare buffer, so that repeated
+/// calls allocate nothing and nested ones stay apart.
+class Scratch {
+ public:
+  explicit Scratch(std::int64_t bytes) : buffer_(std::move(PerThread<Spare>::get().buffer)) {
+    if (buffer_.size() < bytes) buffer_ = Buffer(bytes);
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch() {
+    if (recycle_memory && buffer_.size() <= largest_spare) {
+      PerThread<Spare>::peek()->buffer = std::move(buffer_);
+    }
+  }
+
+  std::byte* data() const { return buffer_.data(); }
+
+ private:
+  struct Spare {
+    Buffer buffer;
+  };
+  static constexpr std::int64_t largest_spare = 2 << 20;
+
+  Buffer buffer_;
+};
+
+/// Gives a class a short free list on each thread, so that statements allocate nothing.
+template <class T>
+class Pooled {
+ public:
+  static void* operator new(std::size_t size) {
+    List& list = PerThread<List>::get();
+    if (list.count == 0) return ::operator new(size);
+    return list.blocks[--list.count];
+  }
+  static void operator delete(void* block) noexcept {
+    List* list = PerThread<List>::peek();
+    if (recycle_memory && list != nullptr && list->count < List::capacity) {
+      list->blocks[list->count++] = block;
+    } else {
+      ::operator delete(block);
+    }
+  }
+
+ private:
+  struct List {
+    static constexpr int capacity = 64;
+    int count = 0;
+    void* blocks[capacity];
+
+    ~List() {
+      while (count > 0) ::operator delete(blocks[--count]);
+    }
+  };
+};
+
+}  // namespace onepass::core

@@ -1,0 +1,115 @@
+// The nodes that expressions are made of, and how they are counted.
+//
+// Atomic counts alone would cost a small statement more than its arithmetic. So the thread that
+// made an array, its home, counts the references that it takes from the array's handle in
+// `borrowed`, with plain stores, and tags them. All others are counted in `shared`, where the one
+// handle weighs `handle_weight`. When the handle dies, `retire` merges the two counts.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "core/memory.hpp"
+#include "onepass/core/expression.hpp"
+
+namespace onepass::core {
+
+enum class NodeKind : std::uint8_t { array, fragment, position, view, reshape, take, call, reduce };
+
+inline constexpr std::int64_t handle_weight = std::int64_t{1} << 60;
+
+struct Node {
+  std::atomic<std::int64_t> shared;
+  std::atomic<std::int64_t> borrowed{0};
+  std::atomic<void*> home{nullptr};
+  const Shape* extents;
+  NodeKind kind;
+  DType type;
+  /// Only scalars, and dense arrays of the node's own shape or of rank 0, make it up.
+  bool plain = false;
+  Node* next_dead = nullptr;
+
+  constexpr Node(NodeKind node_kind, DType dtype, const Shape* shape, std::int64_t weight = 1)
+      : shared(weight), extents(shape), kind(node_kind), type(dtype) {}
+
+  /// Deletes the node, after passing its references to `drop`. Long chains need no recursion.
+  virtual void dispose(Node*& dead) noexcept = 0;
+
+ protected:
+  ~Node() = default;
+};
+
+inline Node* node_of(Reference reference) {
+  return reinterpret_cast<Node*>(reference & ~Reference{1});
+}
+
+inline Reference adopt(const Node* node) { return reinterpret_cast<Reference>(node); }
+
+inline Reference share(Node* node) {
+  node->shared.fetch_add(1, std::memory_order_relaxed);
+  return adopt(node);
+}
+
+inline bool is_home(const Node* node) {
+  return node->home.load(std::memory_order_relaxed) == __builtin_thread_pointer();
+}
+
+/// A reference to a node whose handle is alive.
+inline Reference borrow(Node* node) {
+  if (!is_home(node)) return share(node);
+  node->borrowed.store(node->borrowed.load(std::memory_order_relaxed) + 1,
+                       std::memory_order_relaxed);
+  return adopt(node) | 1;
+}
+
+inline bool is_unique(const Node* node) {
+  return node->shared.load(std::memory_order_acquire) == 1;
+}
+
+/// Gives up a reference, and adds the node to `dead` if it was the last.
+inline void drop(Reference reference, Node*& dead) {
+  Node* node = node_of(reference);
+  if ((reference & 1) != 0 && is_home(node)) [[likely]] {
+    node->borrowed.store(node->borrowed.load(std::memory_order_relaxed) - 1,
+                         std::memory_order_release);
+  } else if (is_unique(node) || node->shared.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    node->next_dead = std::exchange(dead, node);
+  }
+}
+
+/// Gives up the handle's weight.
+void retire(Node* node) noexcept;
+
+/// Frees some arrays whose handle died away from home while home still referred to them.
+void collect_orphans() noexcept;
+
+inline constexpr Shape scalar_shape;
+
+/// What placeholders and positions count their offsets from. Nothing reads it.
+alignas(cache_line) inline std::byte nowhere[1];
+
+struct ArrayNode final : Node, Descriptor, Pooled<ArrayNode> {
+  /// The array that this one is a view of, which is itself no view.
+  Reference owner = 0;
+  /// The bytes that the elements span, relative to `data`.
+  std::int64_t lowest = 0;
+  std::int64_t past_highest = 0;
+  Buffer storage;
+  /// Counts the times that a tensor gave this storage up, so that a kernel can tell.
+  std::atomic<std::uint32_t> generation{0};
+  std::atomic<bool> watched{false};
+  alignas(16) std::byte small[16] = {};
+
+  constexpr ArrayNode(DType element, const Shape& dims)
+      : Node(NodeKind::array, element, &shape, handle_weight),
+        Descriptor{.dtype = element, .shape = dims, .byte_strides = dims} {}
+
+  ArrayNode& root() { return owner != 0 ? static_cast<ArrayNode&>(*node_of(owner)) : *this; }
+  void dispose(Node*& dead) noexcept override;
+};
+
+inline ArrayNode& node_of(const Descriptor& descriptor) {
+  return static_cast<ArrayNode&>(const_cast<Descriptor&>(descriptor));
+}
+
+}  // namespace onepass::core
