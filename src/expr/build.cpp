@@ -1,0 +1,301 @@
+// Building element-wise expressions. Small statements spend most of their time here.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "expr/nodes.hpp"
+#include "expr/scalars.hpp"
+
+namespace onepass::core {
+namespace {
+
+using Kind = Argument::Kind;
+
+/// An argument that releases what it owns unless a fragment takes that over.
+class Held : public Argument {
+ public:
+  explicit Held(Argument argument) : Argument(argument) {}
+  Held(const Held&) = delete;
+  Held& operator=(const Held&) = delete;
+  [[gnu::always_inline]] ~Held() {
+    if (kind == Kind::temporary && payload != 0) release(payload);
+  }
+
+  Argument pass_on() {
+    const Argument argument = *this;
+    kind = Kind::scalar;
+    return argument;
+  }
+
+  bool is_scalar() const { return kind == Kind::scalar; }
+  Scalar scalar() const { return {payload, type}; }
+  void set(Scalar value) { static_cast<Argument&>(*this) = value; }
+
+  Node& node() const {
+    if (kind == Kind::array) return node_of(*reinterpret_cast<const Descriptor*>(payload));
+    if (payload == 0) refuse_moved_from();
+    return *node_of(payload);
+  }
+
+  OperandType operand_type() const { return {is_scalar() ? type : node().type, is_scalar()}; }
+
+  /// Its fragment, if nothing else refers to that and it has at most `limit` entries.
+  Fragment* fragment(int limit) const {
+    if (kind != Kind::temporary || node().kind != NodeKind::fragment) return nullptr;
+    auto& found = static_cast<Fragment&>(node());
+    return is_unique(&found) && found.size <= limit ? &found : nullptr;
+  }
+
+  /// Leaves room for two more operands and an entry that carries the step.
+  Fragment* open_fragment() const { return fragment(Fragment::capacity - 3); }
+
+  Reference take() {
+    Node& target = node();
+    if (kind == Kind::temporary) return pass_on().payload;
+    return kind == Kind::array ? borrow(&target) : share(&target);
+  }
+};
+
+[[gnu::noinline]] void broadcast(Fragment& fragment, Op op, const Shape& other, bool swapped) {
+  const Shape& own = *fragment.extents;
+  const Shape shape = broadcast_shapes(info(op).name, swapped ? other : own, swapped ? own : other);
+  fragment.extents = std::construct_at(&fragment.own_shape, shape);
+  fragment.plain = false;
+}
+
+/// Appends one operation's operands and step to a fragment, which it owns until `finish`.
+class Builder {
+ public:
+  /// Starts with `first`, in its own fragment if that is open.
+  [[gnu::always_inline]] Builder(Signature signature, Held& first)
+      : signature_(signature), fragment_(first.open_fragment()) {
+    if (fragment_ != nullptr) {
+      first.pass_on();
+      owner_ = Expression(adopt(fragment_));
+    } else {
+      fragment_ = new Fragment;
+      owner_ = Expression(adopt(fragment_));
+      append(first);
+    }
+  }
+
+  /// Scalars already have their final type.
+  [[gnu::always_inline]] void append(Held& operand, bool swapped = false) {
+    if (operand.is_scalar()) {
+      push(operand.payload, Entry::code_of(Entry::Leaf::scalar, operand.type));
+      return;
+    }
+    const Node& node = operand.node();
+    meet(*node.extents, swapped);
+    if (Fragment* other = operand.fragment(Fragment::capacity - 2 - fragment_->size)) {
+      absorb(*other);
+      operand.pass_on();
+      delete other;
+    } else {
+      const auto leaf = node.extents->empty() ? Entry::Leaf::rank_zero : Entry::Leaf::node;
+      fragment_->plain &= node.plain & (node.kind == NodeKind::array);
+      push(operand.take(), Entry::code_of(leaf, node.type));
+    }
+  }
+
+  [[gnu::always_inline]] Reference finish(bool swapped = false) {
+    if (fragment_->used_bits == 64) push(0, 0);
+    const std::uint64_t step = Step(signature_.op, signature_.computed, swapped).bits();
+    fragment_->entries[fragment_->size - 1].code |= step << fragment_->used_bits;
+    fragment_->used_bits += 16;
+    fragment_->type = signature_.result;
+    return owner_.detach();
+  }
+
+  Reference finish_without_step() {
+    fragment_->type = signature_.result;
+    return owner_.detach();
+  }
+
+ private:
+  [[gnu::always_inline]] void push(std::uint64_t value, std::uint64_t code) {
+    fragment_->entries[fragment_->size++] = {value, code};
+    fragment_->used_bits = 16;
+  }
+
+  [[gnu::always_inline]] void meet(const Shape& shape, bool swapped) {
+    if (fragment_->extents->empty()) {
+      fragment_->extents = &shape;
+    } else if (!(*fragment_->extents == shape) && !shape.empty()) [[unlikely]] {
+      broadcast(*fragment_, signature_.op, shape, swapped);
+    }
+  }
+
+  [[gnu::always_inline]] void absorb(const Fragment& other) {
+    Entry* next = fragment_->entries + fragment_->size;
+    for (Entry entry : other.used()) {
+      // Word by word: one wide load of two fresh stores would stall.
+      asm("" : "+r"(entry.value), "+r"(entry.code));
+      *next++ = entry;
+    }
+    fragment_->size += other.size;
+    fragment_->used_bits = other.used_bits;
+    fragment_->plain &= other.plain;
+    if (fragment_->extents == &other.own_shape) [[unlikely]] {
+      fragment_->extents = std::construct_at(&fragment_->own_shape, other.own_shape);
+    }
+  }
+
+  Signature signature_;
+  Fragment* fragment_;
+  Expression owner_;
+};
+
+[[gnu::always_inline]] inline void settle(Held& operand, Op op, DType type) {
+  if (operand.is_scalar() && operand.type != type) {
+    operand.set(convert(info(op).name, operand.scalar(), type));
+  }
+}
+
+/// An integer that does not fit is compared in a type that holds it.
+[[gnu::always_inline]] inline void settle(Held& operand, Signature& signature) {
+  if (!operand.is_scalar() || operand.type == signature.computed) return;
+  if (is_integer(signature.computed) && info(signature.op).typing == Typing::comparison &&
+      !try_convert(operand.scalar(), signature.computed)) {
+    signature.computed = promote(signature.computed, operand.type);
+  } else {
+    settle(operand, signature.op, signature.computed);
+  }
+}
+
+/// A bound past the end of an integer type limits nothing.
+void settle_bound(Held& bound, bool upper, DType type) {
+  if (!bound.is_scalar() || !is_integer(type) || try_convert(bound.scalar(), type)) return;
+  if (std::signbit(to_double(bound.scalar())) == upper) return;
+  bound.set(convert("clip", upper ? HUGE_VAL : -HUGE_VAL, type));
+}
+
+/// `pow` with a small plain exponent, multiplied out within its error bound. Else 0.
+Reference build_power(Signature signature, Held& base, Scalar exponent) {
+  const auto is = [bits = bit_cast<std::uint64_t>(to_double(exponent))](double value) {
+    return bits == bit_cast<std::uint64_t>(value);
+  };
+  const auto apply = [&](Op op, Argument argument) {
+    signature.op = op;
+    return Expression(build(signature, argument));
+  };
+  if (is(2)) return apply(Op::square, base.pass_on()).detach();
+  if (is(1)) return apply(Op::positive, base.pass_on()).detach();
+  if (is(3)) return apply(Op::cube, base.pass_on()).detach();
+  if (is(4)) return apply(Op::square, apply(Op::square, base.pass_on())).detach();
+  if (is(-1)) return apply(Op::reciprocal, base.pass_on()).detach();
+  if (is(-2)) return apply(Op::square, apply(Op::reciprocal, base.pass_on())).detach();
+  if (is(0.5)) return apply(Op::half_power, base.pass_on()).detach();
+  return 0;
+}
+
+/// Turns a power of two into its reciprocal, where that is a normal number too.
+bool invert_exactly(Held& divisor) {
+  if (divisor.type != DType::float32 && divisor.type != DType::float64) return false;
+  const int fraction_bits = divisor.type == DType::float32 ? 23 : 52;
+  const std::uint64_t sign = std::uint64_t{1} << (8 * size_of(divisor.type) - 1);
+  const std::uint64_t magnitude = divisor.payload & (sign - 1);
+  const std::uint64_t twice_one = sign - (std::uint64_t{2} << fraction_bits);
+  if (magnitude << (64 - fraction_bits) != 0 || magnitude == 0 || magnitude >= twice_one) {
+    return false;
+  }
+  divisor.payload = (divisor.payload & sign) | (twice_one - magnitude);
+  return true;
+}
+
+template <std::size_t N>
+Signature checked_signature(Op op, const std::array<const Held*, N>& operands) {
+  const OpInfo& about = info(op);
+  if (about.arity != N || about.form == Form::special) {
+    fail(Error::Kind::type, about.name, "it does not take ", N, " operands");
+  }
+  std::array<OperandType, 3> types{};
+  std::ranges::transform(operands, types.begin(), &Held::operand_type);
+  const Signature result = signature(op, types.data());
+  if (!result.valid) {
+    fail(Error::Kind::type, about.name, "it is not defined for ",
+         common_type(types.data(), types.data() + N));
+  }
+  return result;
+}
+
+}  // namespace
+
+Reference build(Signature signature, Argument a) {
+  Held only(a);
+  settle(only, signature.op, signature.computed);
+  return Builder(signature, only).finish();
+}
+
+Reference build(Signature signature, Argument a, Argument b) {
+  Held first(a);
+  Held second(b);
+  settle(first, signature);
+  if (second.is_scalar()) {
+    settle(second, signature);
+    if (signature.op == Op::pow) {
+      if (const Reference power = build_power(signature, first, second.scalar())) return power;
+    }
+    if (signature.op == Op::divide && invert_exactly(second)) signature.op = Op::multiply;
+  } else if (first.kind != Kind::temporary && second.open_fragment() != nullptr) {
+    Builder builder(signature, second);
+    builder.append(first, true);
+    return builder.finish(true);
+  }
+  Builder builder(signature, first);
+  builder.append(second);
+  return builder.finish();
+}
+
+Reference build(Signature signature, Argument a, Argument b, Argument c) {
+  Held first(a);
+  Held second(b);
+  Held third(c);
+  const Op op = signature.op;
+  if (op == Op::clip) {
+    settle_bound(second, false, signature.computed);
+    settle_bound(third, true, signature.computed);
+  }
+  settle(first, op, op == Op::where ? DType::boolean : signature.computed);
+  settle(second, op, signature.computed);
+  settle(third, op, signature.computed);
+  Builder builder(signature, first);
+  builder.append(second);
+  builder.append(third);
+  return builder.finish();
+}
+
+Expression operate(Op op, Argument a) {
+  Held only(a);
+  const Signature types = checked_signature<1>(op, {&only});
+  return Expression(build(types, only.pass_on()));
+}
+
+Expression operate(Op op, Argument a, Argument b) {
+  Held first(a);
+  Held second(b);
+  const Signature types = checked_signature<2>(op, {&first, &second});
+  return Expression(build(types, first.pass_on(), second.pass_on()));
+}
+
+Expression operate(Op op, Argument a, Argument b, Argument c) {
+  Held first(a);
+  Held second(b);
+  Held third(c);
+  const Signature types = checked_signature<3>(op, {&first, &second, &third});
+  return Expression(build(types, first.pass_on(), second.pass_on(), third.pass_on()));
+}
+
+Expression cast(Argument value, DType type) {
+  Held only(value);
+  if (!only.is_scalar() && only.node().type == type) return Expression(only.take());
+  return Expression(Builder({Op::cast, type, type, true}, only).finish());
+}
+
+Expression::Expression(Scalar value, DType type) {
+  Held only(convert("assign", value, type));
+  reference_ = Builder({Op::cast, type, type, true}, only).finish_without_step();
+}
+
+}  // namespace onepass::core
