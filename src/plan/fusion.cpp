@@ -1,0 +1,420 @@
+// Three sweeps over the graph. Forward, each vertex gets a stage: the reductions that precede it.
+// Backward, each pass's demands for values spread to the arguments, until they meet an operand or
+// a vertex worth storing. Forward again, each demand becomes a load or an instruction.
+#include "plan/fusion.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <tuple>
+
+namespace onepass::plan {
+
+using namespace core;
+
+namespace {
+
+using Kind = Vertex::Kind;
+
+/// From this cost on, loading a term beats computing it again.
+constexpr int costly = 4;
+/// A term that several passes share is stored if it fits the cache. A larger one is computed
+/// again, as a reduction's memory must not grow with its input, up to this many times.
+constexpr std::int64_t cached_elements = 1 << 15;
+constexpr int most_repeats = 3;
+
+/// A pass wants a vertex's value, at the indices that a map gives.
+struct Demand {
+  int pass;
+  int map;
+  /// Computed from these demands on the arguments, or else loaded.
+  bool computed = false;
+  std::array<int, 3> arguments{-1, -1, -1};
+  /// An instruction's number, or the complement of an input's.
+  int value = 0;
+};
+
+struct VertexPlan {
+  int stage = 0;
+  int cost = 0;
+  bool calls = false;
+  std::vector<int> demands;
+  /// Passes that read it from memory, whatever its cost.
+  std::vector<int> readers;
+  int buffer = -1;
+};
+
+/// Passes run by stage, and within one the deepest first.
+struct Order {
+  int stage;
+  int depth;
+
+  bool operator<(const Order& other) const {
+    return std::tie(stage, other.depth) < std::tie(other.stage, depth);
+  }
+};
+
+class Fusion {
+ public:
+  Fusion(const Graph& graph, const Statement& statement)
+      : graph_(graph), statement_(statement), vertices_(graph.size()) {
+    plan_.output_count = statement.output_count();
+    plan_.operand_count = static_cast<int>(statement.operands().size());
+    plan_.merged_operands = graph.merged_operands();
+  }
+
+  Plan run() {
+    for (Id id = 0; id < graph_.size(); ++id) measure(id);
+    output_passes_.assign(plan_.output_count, -1);
+    for (int output = 0; output < plan_.output_count; ++output) add_output(output);
+    for (Id id = graph_.size(); id-- > 0;) place(id);
+    for (Id id = 0; id < graph_.size(); ++id) {
+      for (const int demand : vertices_[id].demands) emit(id, demands_[demand]);
+    }
+    return finish();
+  }
+
+ private:
+  const ArrayNode& destination(int output) const { return *statement_.operands()[output].array; }
+  std::int64_t size(int pass) const { return plan_.passes[pass].shape.product(); }
+
+  void measure(Id id) {
+    const Vertex& vertex = graph_[id];
+    VertexPlan& own = vertices_[id];
+    for (int i = 0; i < 3 && vertex.arguments[i] != no_id; ++i) {
+      const Id argument = vertex.arguments[i];
+      const VertexPlan& other = vertices_[argument];
+      own.stage = std::max(own.stage, other.stage + int{graph_[argument].kind == Kind::reduce});
+      if (!is_fused(vertex, i) || (i > 0 && argument == vertex.arguments[0])) continue;
+      own.cost = std::min(own.cost + other.cost, 1 << 20);
+      own.calls = own.calls || other.calls;
+    }
+    if (vertex.kind == Kind::compute) own.cost += info(vertex.op).cost;
+    if (vertex.op == Op::call) own.calls = true;
+    if (vertex.kind == Kind::check) checked_stage_ = std::max(checked_stage_, own.stage);
+  }
+
+  /// Whether the vertex takes this argument element by element.
+  static bool is_fused(const Vertex& vertex, int argument) {
+    if (vertex.op == Op::gather || vertex.op == Op::call) return argument == 0;
+    return vertex.kind == Kind::compute || vertex.kind == Kind::view;
+  }
+
+  int find_pass(Order order, const Shape& shape, AxisSet reduced = 0) {
+    std::vector<int>& peers = passes_by_order_[order];
+    for (const int peer : peers) {
+      Pass& pass = plan_.passes[peer];
+      if (pass.shape == shape && (pass.reduced == reduced || pass.reduced == 0 || reduced == 0)) {
+        pass.reduced |= reduced;
+        return peer;
+      }
+    }
+    peers.push_back(static_cast<int>(plan_.passes.size()));
+    plan_.passes.emplace_back().shape = shape;
+    plan_.passes.back().reduced = reduced;
+    orders_.push_back(order);
+    identities_.push_back(maps_.add(identity_map(shape)));
+    return peers.back();
+  }
+
+  int demand(Id id, int pass, int map) {
+    const int number = demand_keys_.add({id, pass, map});
+    if (number == std::ssize(demands_)) {
+      demands_.push_back({pass, map});
+      vertices_[id].demands.push_back(number);
+    }
+    return number;
+  }
+
+  /// Has a pass store or fold the value of a demand.
+  void add_result(int pass, int wanted, const Access& to, Op fold = Op::copy) {
+    plan_.passes[pass].results.push_back({to, fold});
+    plan_.passes[pass].program.results.push_back(wanted);
+  }
+
+  int add_temporary(Id id) {
+    plan_.temporaries.push_back(graph_.shape(id).product() * size_of(graph_.type(id)));
+    return plan_.buffer_count() - 1;
+  }
+
+  /// Whether a destination can hold a vertex before the statement's last pass.
+  bool can_hold(int output, Id id) const {
+    const ArrayNode& array = destination(output);
+    return array.dense && array.dtype == graph_.type(id) && array.shape == graph_.shape(id) &&
+           vertices_[id].stage >= checked_stage_ &&
+           std::ranges::none_of(statement_.overlaps(),
+                                [&](const Overlap& overlap) { return overlap.output == output; });
+  }
+
+  // No destination is written until every index has been checked.
+  void add_output(int output) {
+    const Id id = graph_.values()[output];
+    const ArrayNode& array = destination(output);
+    const bool reduces = graph_[id].kind == Kind::reduce;
+    if (reduces && vertices_[id].buffer < 0 && can_hold(output, id)) {
+      vertices_[id].buffer = output;
+      return;
+    }
+    const int stage = std::max(vertices_[id].stage + int{reduces}, checked_stage_);
+    const int pass = output_passes_[output] = find_pass({stage, 0}, array.shape);
+    const int map = maps_.add(broadcast_map(graph_.shape(id), array.shape));
+    add_result(pass, demand(id, pass, map), {output, {0, array.byte_strides}, array.dtype});
+  }
+
+  void place(Id id) {
+    const Vertex& vertex = graph_[id];
+    VertexPlan& own = vertices_[id];
+    if (own.demands.empty() && own.readers.empty() && own.buffer < 0) return;
+    switch (vertex.kind) {
+      case Kind::operand: own.buffer = graph_.operand_of(id); break;
+      case Kind::position:
+        if (!own.readers.empty()) store(id);
+        break;
+      case Kind::constant: break;
+      case Kind::reduce: place_reduction(id); break;
+      case Kind::check:
+      case Kind::reshape:
+        for (const Id argument : vertex.arguments) {
+          if (argument == no_id) continue;
+          std::ranges::copy(users(id), std::back_inserter(vertices_[argument].readers));
+        }
+        break;
+      case Kind::view:
+      case Kind::compute:
+        if (!own.readers.empty() || is_worth_storing(id)) {
+          store(id);
+        } else {
+          for (const int wanted : own.demands) spread(id, wanted);
+        }
+    }
+  }
+
+  std::vector<int> users(Id id) const {
+    std::vector<int> passes = vertices_[id].readers;
+    for (const int wanted : vertices_[id].demands) passes.push_back(demands_[wanted].pass);
+    return passes;
+  }
+
+  void place_reduction(Id id) {
+    const Vertex& vertex = graph_[id];
+    VertexPlan& own = vertices_[id];
+    if (own.buffer < 0) own.buffer = add_temporary(id);
+    const auto axes = static_cast<AxisSet>(vertex.detail);
+    const Shape& shape = graph_.shape(vertex.arguments[0]);
+    Shape kept = shape;
+    for (int axis = 0; axis < shape.size(); ++axis)
+      kept[axis] = contains(axes, axis) ? 1 : kept[axis];
+    const Layout layout =
+        map_layout(broadcast_map(kept, shape), row_major_strides(kept, size_of(vertex.type)));
+    const int pass = find_pass({own.stage, 0}, shape, axes);
+    add_result(pass, demand(vertex.arguments[0], pass, identities_[pass]),
+               {own.buffer, layout, vertex.type}, axes == 0 ? Op::copy : vertex.op);
+  }
+
+  bool is_worth_storing(Id id) {
+    const VertexPlan& own = vertices_[id];
+    if (graph_[id].kind == Kind::view || own.cost < costly) return false;
+    const std::int64_t elements = graph_.shape(id).product();
+    std::map<int, std::int64_t> work;
+    std::int64_t total = 0;
+    for (const int wanted : own.demands) {
+      const int pass = demands_[wanted].pass;
+      if ((work[pass] += size(pass)) > elements) return true;
+      total = std::min(total + size(pass), 2 * elements);
+    }
+    return total > elements && (elements <= cached_elements || own.calls ||
+                                std::ssize(work) > most_repeats || spare_output(id) >= 0);
+  }
+
+  /// A destination that can hold the vertex until its own pass, the vertex's last user, reads it
+  /// in place.
+  int spare_output(Id id) const {
+    for (int output = 0; output < plan_.output_count; ++output) {
+      const int last = output_passes_[output];
+      const auto is_done_in_time = [&](int wanted) {
+        const Demand& use = demands_[wanted];
+        return orders_[use.pass] < orders_[last] ||
+               (use.pass == last && use.map == identities_[last]);
+      };
+      if (last >= 0 && can_hold(output, id) && vertices_[id].readers.empty() &&
+          std::ranges::all_of(vertices_[id].demands, is_done_in_time)) {
+        return output;
+      }
+    }
+    return -1;
+  }
+
+  /// The demand of a pass that computes the whole vertex anyway, before any other pass uses it.
+  int first_whole_demand(Id id, const std::vector<int>& passes) const {
+    const auto earlier = [&](int a, int b) { return orders_[a] < orders_[b]; };
+    const int first = *std::ranges::min_element(passes, earlier);
+    if (std::ranges::count_if(passes, [&](int pass) { return !earlier(first, pass); }) > 1)
+      return -1;
+    for (const int wanted : vertices_[id].demands) {
+      if (demands_[wanted].pass == first && demands_[wanted].map == identities_[first] &&
+          plan_.passes[first].shape == graph_.shape(id)) {
+        return wanted;
+      }
+    }
+    return -1;
+  }
+
+  void store(Id id) {
+    VertexPlan& own = vertices_[id];
+    const std::vector<int> passes = users(id);
+    own.buffer = spare_output(id);
+    if (own.buffer >= 0) {
+      plan_.passes[std::exchange(output_passes_[own.buffer], -1)].program.in_place = true;
+      plan_.divisible = false;
+    } else {
+      own.buffer = add_temporary(id);
+    }
+    int wanted = first_whole_demand(id, passes);
+    if (wanted < 0) {
+      Order order{own.stage, 0};
+      for (const int pass : passes) {
+        if (orders_[pass].stage == own.stage)
+          order.depth = std::max(order.depth, orders_[pass].depth + 1);
+      }
+      const int pass = find_pass(order, graph_.shape(id));
+      wanted = demand(id, pass, identities_[pass]);
+    }
+    add_result(demands_[wanted].pass, wanted,
+               {own.buffer, {0, strides_in_memory(id)}, graph_.type(id)});
+    spread(id, wanted);
+  }
+
+  /// Passes a demand on to the vertex's arguments.
+  void spread(Id id, int wanted) {
+    const Vertex& vertex = graph_[id];
+    const int pass = demands_[wanted].pass;
+    demands_[wanted].computed = true;
+    for (int i = 0; i < 3 && vertex.arguments[i] != no_id; ++i) {
+      const Id argument = vertex.arguments[i];
+      if (!is_fused(vertex, i)) {
+        vertices_[argument].readers.push_back(pass);
+        continue;
+      }
+      int map = demands_[wanted].map;
+      if (vertex.kind == Kind::view) {
+        map = maps_.add(compose(maps_[map], graph_.map(vertex.detail)));
+      } else if (graph_[argument].shape != vertex.shape) {
+        map =
+            maps_.add(compose(maps_[map], broadcast_map(graph_.shape(argument), graph_.shape(id))));
+      }
+      const int number = demand(argument, pass, map);
+      demands_[wanted].arguments[i] = number;
+    }
+  }
+
+  Strides strides_in_memory(Id id) const {
+    return graph_[id].kind == Kind::operand
+               ? graph_.dims(graph_[id].detail)
+               : row_major_strides(graph_.shape(id), size_of(graph_.type(id)));
+  }
+
+  int buffer_of(Id id) const {
+    return graph_[id].kind == Kind::reshape ? buffer_of(graph_[id].arguments[0])
+                                            : vertices_[id].buffer;
+  }
+
+  static int add_input(Pass& pass, const Access& access) {
+    pass.inputs.push_back(access);
+    pass.program.inputs.push_back(access.type);
+    return -pass.program.input_count();
+  }
+
+  Access access_for(Id id, const Demand& wanted) {
+    const Vertex& vertex = graph_[id];
+    const IndexMap& map = maps_[wanted.map];
+    if (vertex.kind == Kind::position) {
+      return {plan_.origin_buffer(), map_layout(map, graph_.dims(vertex.detail)), vertex.type,
+              Access::Kind::position};
+    }
+    Access access{buffer_of(id), map_layout(map, strides_in_memory(id)), vertex.type};
+    if (vertex.kind == Kind::constant) {
+      access.buffer = plan_.constants_buffer();
+      access.layout.offset = 8 * std::ssize(plan_.constants);
+      plan_.constants.push_back(vertex.value);
+    }
+    return access;
+  }
+
+  void emit(Id id, Demand& wanted) {
+    const Vertex& vertex = graph_[id];
+    Pass& pass = plan_.passes[wanted.pass];
+    if (!wanted.computed || vertex.kind == Kind::position) {
+      wanted.value = add_input(pass, access_for(id, wanted));
+      return;
+    }
+    if (vertex.kind == Kind::view) {
+      wanted.value = demands_[wanted.arguments[0]].value;
+      return;
+    }
+    const Id typical = vertex.arguments[vertex.op == Op::where ? 1 : 0];
+    Instruction instruction{vertex.op, vertex.type, graph_.type(typical)};
+    for (int i = 0; i < info(vertex.op).arity; ++i) {
+      const Id argument = vertex.arguments[i];
+      instruction.arguments[i] = is_fused(vertex, i)
+                                     ? demands_[wanted.arguments[i]].value
+                                     : add_input(pass, {buffer_of(argument),
+                                                        {0, Dims::filled(pass.shape.size(), 0)},
+                                                        DType::uint8,
+                                                        Access::Kind::address});
+    }
+    if (vertex.op == Op::call && vertex.detail == 0) pass.serial = true;
+    if (vertex.op == Op::gather && vertex.arguments[2] != no_id) {
+      const Vertex& check = graph_[vertex.arguments[2]];
+      checks_.push_back({{vertices_[vertex.arguments[2]].stage, 0},
+                         {{buffer_of(check.arguments[0]), buffer_of(check.arguments[1])},
+                          check.type,
+                          static_cast<std::int64_t>(check.value)}});
+    }
+    wanted.value = static_cast<int>(pass.program.code.size());
+    pass.program.code.push_back(instruction);
+  }
+
+  /// Gives values their final numbers, and puts the passes in order.
+  Plan finish() {
+    for (Pass& pass : plan_.passes) {
+      Program& program = pass.program;
+      const auto number = [&](int value) {
+        return value < 0 ? ~value : program.input_count() + value;
+      };
+      for (Instruction& instruction : program.code) {
+        for (int& argument : instruction.used()) argument = number(argument);
+      }
+      for (int& result : program.results) result = number(demands_[result].value);
+    }
+    for (const auto& [order, check] : checks_) {
+      const auto first = passes_by_order_.lower_bound({order.stage, 1 << 30});
+      plan_.passes[first->second.front()].checks.push_back(check);
+    }
+    std::vector<Pass> ordered;
+    for (const auto& [order, peers] : passes_by_order_) {
+      for (const int pass : peers) ordered.push_back(std::move(plan_.passes[pass]));
+    }
+    plan_.passes = std::move(ordered);
+    return std::move(plan_);
+  }
+
+  const Graph& graph_;
+  const Statement& statement_;
+  Plan plan_;
+  std::vector<VertexPlan> vertices_;
+  std::vector<Demand> demands_;
+  Interner<std::array<int, 3>> demand_keys_;
+  Interner<IndexMap, MapHasher> maps_;
+  std::map<Order, std::vector<int>> passes_by_order_;
+  std::vector<Order> orders_;       // by pass
+  std::vector<int> identities_;     // by pass: the map that changes no index
+  std::vector<int> output_passes_;  // by output; -1 once it holds something else
+  std::vector<std::pair<Order, IndexCheck>> checks_;
+  int checked_stage_ = 0;
+};
+
+}  // namespace
+
+Plan fuse(const Graph& graph, const Statement& statement) { return Fusion(graph, statement).run(); }
+
+}  // namespace onepass::plan
