@@ -19,3 +19,11 @@
 #define ONEPASS_FOR_TARGET(target, function) \
   (static_cast<void>(target), HWY_STATIC_DISPATCH(function))
 #endif
+
+// A kernel's output is an input itself or apart from it, so no iteration depends on another.
+#if defined(__clang__)
+#define ONEPASS_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
+#define ONEPASS_INDEPENDENT _Pragma("GCC ivdep")
+#endif

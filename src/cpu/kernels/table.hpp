@@ -28,8 +28,13 @@ struct Block {
 
 using CopyKernel = void (*)(Block to, Block from, std::int64_t rows, std::int64_t columns);
 
-/// Reduces rows of adjacent elements into adjacent results. Sums and products follow the balanced
-/// tree over index order: neighbours pair first, and an odd one out waits for the next level.
+/// The most elements that one result of a fold kernel may combine.
+inline constexpr std::int64_t longest_row_fold = 4096;
+inline constexpr std::int64_t longest_column_fold = 512;
+
+/// Reduces rows of adjacent elements into adjacent results, which may replace the first row. Sums
+/// and products follow the balanced tree over index order: neighbours pair first, and an odd one
+/// out waits for the next level.
 using FoldKernel = void (*)(std::byte* out, const std::byte* in, std::int64_t row_stride,
                             std::int64_t rows, std::int64_t columns);
 
@@ -48,7 +53,13 @@ struct KernelTable {
   TileKernel& at(Op op, DType type, Single single = Single::neither) {
     return elementwise[static_cast<int>(op)][static_cast<int>(type)][static_cast<int>(single)];
   }
+  TileKernel at(Op op, DType type, Single single = Single::neither) const {
+    return const_cast<KernelTable&>(*this).at(op, type, single);
+  }
 };
+
+/// The type whose kernels serve `type` in operations other than casts: booleans are bytes.
+constexpr DType kernel_type(DType type) { return type == DType::boolean ? DType::uint8 : type; }
 
 const KernelTable& kernels_for(Target target);
 

@@ -1,0 +1,222 @@
+// Copies between any two layouts, which bring strided operands to and from the other kernels.
+#include "cpu/kernels/highway.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/kernels/copies.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include <algorithm>
+
+#include "core/dispatch.hpp"
+#include "cpu/kernels/table.hpp"
+#include "ops/scalar.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace onepass::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using core::load_element;
+using core::store_element;
+
+template <class T>
+constexpr std::int64_t width = sizeof(T);
+
+template <class T>
+HWY_INLINE T* element(Block block, std::int64_t row, std::int64_t column) {
+  return reinterpret_cast<T*>(block.data + row * block.row_stride + column * block.column_stride);
+}
+
+HWY_INLINE Block from_cell(Block block, std::int64_t row, std::int64_t column) {
+  return {element<std::byte>(block, row, column), block.row_stride, block.column_stride};
+}
+
+HWY_INLINE Block transposed(Block block) {
+  return {block.data, block.column_stride, block.row_stride};
+}
+
+template <class T>
+void copy_singly(Block to, Block from, std::int64_t rows, std::int64_t columns) {
+  if (columns < 8 && rows > columns) {
+    // Long inner loops, over few enough rows that their cache lines stay.
+    for (std::int64_t row = 0; row < rows; row += 128) {
+      const std::int64_t count = std::min<std::int64_t>(rows - row, 128);
+      copy_singly<T>(transposed(from_cell(to, row, 0)), transposed(from_cell(from, row, 0)),
+                     columns, count);
+    }
+    return;
+  }
+  for (std::int64_t row = 0; row < rows; ++row) {
+#pragma GCC unroll 4
+    for (std::int64_t column = 0; column < columns; ++column) {
+      store_element(element<std::byte>(to, row, column), 0,
+                    load_element<T>(element<std::byte>(from, row, column)));
+    }
+  }
+}
+
+#if HWY_TARGET == HWY_SCALAR
+
+template <class T>
+void copy_block(Block to, Block from, std::int64_t rows, std::int64_t columns) {
+  copy_singly<T>(to, from, rows, columns);
+}
+
+#else
+
+/// Calls `step` on whole vectors' worth of `count`, which is at least `lanes`. The last step
+/// repeats some work rather than leave a tail.
+template <class Step>
+HWY_INLINE void in_steps(std::int64_t count, std::int64_t lanes, const Step& step) {
+  for (std::int64_t i = 0; i < count - lanes; i += lanes) step(i);
+  step(count - lanes);
+}
+
+/// Rows whose target is adjacent, and whose source is adjacent, reversed or one value.
+template <class D, class T = hn::TFromD<D>>
+void copy_rows(D d, Block to, Block from, std::int64_t rows, std::int64_t columns) {
+  constexpr std::int64_t lanes = hn::MaxLanes(d);
+  if constexpr (lanes * width<T> > 16) {
+    if (columns < lanes) return copy_rows(hn::Half<D>(), to, from, rows, columns);
+  }
+  for (std::int64_t row = 0; row < rows; ++row) {
+    T* out = element<T>(to, row, 0);
+    const T* in = element<T>(from, row, 0);
+    if (from.column_stride > 0) {
+      in_steps(columns, lanes,
+               [&](std::int64_t i) HWY_ATTR { hn::StoreU(hn::LoadU(d, in + i), d, out + i); });
+    } else if (from.column_stride == 0) {
+      const auto value = hn::Set(d, load_element<T>(in));
+      in_steps(columns, lanes, [&](std::int64_t i) HWY_ATTR { hn::StoreU(value, d, out + i); });
+    } else if constexpr (sizeof(T) == 1) {
+      for (std::int64_t i = 0; i < columns; ++i) out[i] = in[-i];
+    } else {
+      in_steps(columns, lanes, [&](std::int64_t i) HWY_ATTR {
+        hn::StoreU(hn::Reverse(d, hn::LoadU(d, in - i - (lanes - 1))), d, out + i);
+      });
+    }
+  }
+}
+
+/// Source rows of `Count` adjacent elements, with nothing between rows, to one plane each.
+template <class T, int Count>
+void split(Block to, Block from, std::int64_t rows) {
+  const hn::ScalableTag<T> d;
+  in_steps(rows, hn::Lanes(d), [&](std::int64_t row) HWY_ATTR {
+    hn::Vec<decltype(d)> v[4];
+    const T* in = element<T>(from, row, 0);
+    if constexpr (Count == 2) hn::LoadInterleaved2(d, in, v[0], v[1]);
+    if constexpr (Count == 3) hn::LoadInterleaved3(d, in, v[0], v[1], v[2]);
+    if constexpr (Count == 4) hn::LoadInterleaved4(d, in, v[0], v[1], v[2], v[3]);
+    for (int i = 0; i < Count; ++i) hn::StoreU(v[i], d, element<T>(to, row, i));
+  });
+}
+
+/// The reverse. The planes may all be the same one.
+template <class T, int Count>
+void interleave(Block to, Block from, std::int64_t rows) {
+  const hn::ScalableTag<T> d;
+  in_steps(rows, hn::Lanes(d), [&](std::int64_t row) HWY_ATTR {
+    hn::Vec<decltype(d)> v[4];
+    for (int i = 0; i < Count; ++i) v[i] = hn::LoadU(d, element<T>(from, row, i));
+    T* out = element<T>(to, row, 0);
+    if constexpr (Count == 2) hn::StoreInterleaved2(v[0], v[1], d, out);
+    if constexpr (Count == 3) hn::StoreInterleaved3(v[0], v[1], v[2], d, out);
+    if constexpr (Count == 4) hn::StoreInterleaved4(v[0], v[1], v[2], v[3], d, out);
+  });
+}
+
+/// Few columns, packed on one side and in planes on the other. False if that is not the layout.
+template <class T>
+bool copy_channels(Block to, Block from, std::int64_t rows, std::int64_t columns) {
+  const auto is_packed = [columns](Block block) {
+    return block.column_stride == width<T> && block.row_stride == columns * width<T>;
+  };
+  if (columns < 2 || columns > 4 || rows < std::int64_t{hn::MaxLanes(hn::ScalableTag<T>())})
+    return false;
+  if (is_packed(from) && to.row_stride == width<T>) {
+    (columns == 2 ? split<T, 2> : columns == 3 ? split<T, 3> : split<T, 4>)(to, from, rows);
+  } else if (is_packed(to) && from.row_stride == width<T>) {
+    (columns == 2   ? interleave<T, 2>
+     : columns == 3 ? interleave<T, 3>
+                    : interleave<T, 4>)(to, from, rows);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// The target is adjacent along rows and the source along columns. Squares turn in registers: each
+/// round of even and odd lanes moves one bit of the column into the row.
+template <class D, class T = hn::TFromD<D>>
+void transpose(D d, Block to, Block from, std::int64_t rows, std::int64_t columns) {
+  constexpr int side = hn::MaxLanes(d);
+  if (std::min(rows, columns) < side) {
+    if constexpr (side * width<T> > 16) return transpose(hn::Half<D>(), to, from, rows, columns);
+    return copy_singly<T>(to, from, rows, columns);
+  }
+  in_steps(columns, side, [&](std::int64_t column) HWY_ATTR {
+    in_steps(rows, side, [&](std::int64_t row) HWY_ATTR {
+      hn::Vec<D> v[2][side];
+      for (int i = 0; i < side; ++i) v[0][i] = hn::LoadU(d, element<T>(from, row, column + i));
+      int now = 0;
+#pragma GCC unroll 4
+      for (int round = 1; round < side; round *= 2, now ^= 1) {
+#pragma GCC unroll 8
+        for (int i = 0; i < side / 2; ++i) {
+          v[now ^ 1][i] = hn::ConcatEven(d, v[now][2 * i + 1], v[now][2 * i]);
+          v[now ^ 1][i + side / 2] = hn::ConcatOdd(d, v[now][2 * i + 1], v[now][2 * i]);
+        }
+      }
+      for (int i = 0; i < side; ++i) hn::StoreU(v[now][i], d, element<T>(to, row + i, column));
+    });
+  });
+}
+
+template <class T>
+void copy_block(Block to, Block from, std::int64_t rows, std::int64_t columns) {
+  if (to.column_stride == -width<T>) {
+    to = {element<std::byte>(to, 0, columns - 1), to.row_stride, width<T>};
+    from = {element<std::byte>(from, 0, columns - 1), from.row_stride, -from.column_stride};
+  }
+  if (copy_channels<T>(to, from, rows, columns) ||
+      copy_channels<T>(transposed(to), transposed(from), columns, rows)) {
+    return;
+  }
+  const hn::CappedTag<T, 16> square;
+  const bool adjacent = to.column_stride == width<T>;
+  if (adjacent && columns * width<T> >= 16 &&
+      (from.column_stride == 0 || std::abs(from.column_stride) == width<T>)) {
+    copy_rows(hn::ScalableTag<T>(), to, from, rows, columns);
+  } else if (adjacent && from.row_stride == width<T>) {
+    transpose(square, to, from, rows, columns);
+  } else if (to.row_stride == width<T> && from.column_stride == width<T>) {
+    transpose(square, transposed(to), transposed(from), columns, rows);
+  } else {
+    copy_singly<T>(to, from, rows, columns);
+  }
+}
+
+#endif
+
+void add_copies(KernelTable& table) {
+#define ONEPASS_ROW(name, type) \
+  table.copies[static_cast<int>(DType::name)] = copy_block<scalar::Bits<type>>;
+  ONEPASS_TYPES(ONEPASS_ROW)
+#undef ONEPASS_ROW
+}
+
+}  // namespace
+}  // namespace onepass::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace onepass::cpu {
+
+void add_copy_kernels(Target target, KernelTable& table) {
+  ONEPASS_FOR_TARGET(target, add_copies)(table);
+}
+
+}  // namespace onepass::cpu
+#endif
