@@ -1,0 +1,53 @@
+// Compiled loops: runs of cheap instructions as one pass through registers, on x86-64. They only
+// select instructions, so their results equal the tile kernels' bit for bit.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cpu/target.hpp"
+#include "plan/plan.hpp"
+
+namespace onepass::cpu::jit {
+
+/// Runs over `rows` of `columns` elements. `row_strides` goes with `pointers`, and is read only
+/// where there are several rows. `stream` lets stores bypass the cache; the caller then fences.
+using Loop = void (*)(std::byte* const* pointers, std::int64_t columns,
+                      const std::int64_t* row_strides, std::int64_t rows, bool stream);
+
+/// One of a loop's inputs or results.
+struct Port {
+  int pointer;
+  /// An input that is one value for each row.
+  bool single = false;
+  /// It is in the operands' own memory, not in a tile.
+  bool external = false;
+};
+
+struct LoopSource {
+  plan::Program program;
+  std::vector<Port> inputs;
+  std::vector<Port> results;
+};
+
+#if defined(__x86_64__)
+inline constexpr bool available = true;
+#else
+inline constexpr bool available = false;
+#endif
+
+bool can_compile(const plan::Instruction& instruction, Target target);
+
+/// Machine code, in pages that are never writable and executable at once.
+struct Code {
+  std::shared_ptr<void> pages;
+  std::vector<Loop> loops;
+};
+
+/// No loops where the system refuses executable memory.
+Code compile(std::span<const LoopSource> sources, Target target);
+
+}  // namespace onepass::cpu::jit

@@ -1,0 +1,137 @@
+// The assembler's registers, constants, loads and stores.
+#include "cpu/jit/assembler.hpp"
+
+namespace onepass::cpu::jit {
+
+using Xbyak::Operand;
+using Xbyak::RegExp;
+
+Assembler::Assembler(std::span<std::uint8_t> space, Target target, int widest)
+    : CodeGenerator(space.size(), space.data()),
+      avx512(target == Target::avx512),
+      lanes((avx512 ? 64 : 32) / widest),
+      widest_(widest) {}
+
+Xbyak::Xmm Assembler::sized(int lane_bytes, int number) const {
+  const int bytes = lanes * lane_bytes;
+  if (bytes == 64) return {Operand::ZMM, number};
+  return {bytes == 32 ? Operand::YMM : Operand::XMM, number};
+}
+
+Xbyak::Xmm Assembler::vector(DType type, int number) const {
+  if (type == DType::boolean && !avx512) return sized(widest_, number);
+  return sized(size_of(type) == 8 ? 8 : 4, number);
+}
+
+Xbyak::Address Assembler::constant(std::int64_t lane_bytes, std::uint64_t bits) {
+  return ptr[rip + constants_[lane_bytes == 8 ? bits : (bits & 0xffffffff) * 0x100000001]];
+}
+
+Xbyak::Address Assembler::constant(DType type, double value) {
+  if (type == DType::float64) return constant(8, core::bit_cast<std::uint64_t>(value));
+  if (core::is_float(type))
+    return constant(4, core::bit_cast<std::uint32_t>(static_cast<float>(value)));
+  return constant(size_of(type), static_cast<std::int64_t>(value));
+}
+
+void Assembler::emit_constants() {
+  while (getSize() % 64 != 0) int3();
+  for (auto& [bits, label] : constants_) {
+    L(label);
+    for (int i = 0; i < 8; ++i) dq(bits);
+  }
+}
+
+void Assembler::extend(DType type, const Xmm& to, const Operand& from) {
+  switch (type) {
+    case DType::int8: return vpmovsxbd(to, from);
+    case DType::int16: return vpmovsxwd(to, from);
+    case DType::float16: return vcvtph2ps(to, from);
+    default: return size_of(type) == 1 ? vpmovzxbd(to, from) : vpmovzxwd(to, from);
+  }
+}
+
+void Assembler::finish_load(DType type, int to, const Xmm& extended) {
+  if (type == DType::bfloat16) vpslld(extended, extended, 16);
+  if (type != DType::boolean) return;
+  if (avx512) return vptestmd(Opmask(to), extended, extended);
+  vpcmpgtd(extended, extended, constant(4, 0));
+  if (widest_ == 8) vpmovsxdq(vector(type, to), extended);
+}
+
+void Assembler::load(DType type, int to, const RegExp& from, Span span) {
+  const bool partial = span == Span::partial;
+  if (partial && !avx512) return broadcast(type, to, from);
+  const Xmm plain = is_mask(type) ? spare(DType::int32, 0) : sized(size_of(type) == 8 ? 8 : 4, to);
+  const Xmm target = partial ? plain | tail_mask | T_z : plain;
+  if (size_of(type) == 8) return vmovupd(target, ptr[from]);
+  if (size_of(type) == 4) return vmovups(target, ptr[from]);
+  extend(type, target, ptr[from]);
+  finish_load(type, to, plain);
+}
+
+void Assembler::broadcast(DType type, int to, const RegExp& from) {
+  if (size_of(type) == 8) return vpbroadcastq(vector(type, to), ptr[from]);
+  if (size_of(type) == 4) return vpbroadcastd(vector(type, to), ptr[from]);
+  const Xmm target = is_mask(type) ? spare(DType::int32, 0) : sized(4, to);
+  const Xmm packed = sized(static_cast<int>(size_of(type)), target.getIdx());
+  size_of(type) == 1 ? vpbroadcastb(packed, ptr[from]) : vpbroadcastw(packed, ptr[from]);
+  extend(type, target, packed);
+  finish_load(type, to, target);
+}
+
+/// Stores the low bytes of 32-bit lanes.
+void Assembler::store_narrow(std::int64_t size, const RegExp& to, const Xmm& from, Span span) {
+  if (avx512) {
+    const Xbyak::Address target = span == Span::partial ? ptr[to] | tail_mask : ptr[to];
+    return size == 1 ? vpmovdb(target, from) : vpmovdw(target, from);
+  }
+  const Xmm low(from.getIdx());
+  if (span == Span::partial) return size == 1 ? vpextrb(ptr[to], low, 0) : vpextrw(ptr[to], low, 0);
+  const Xmm packed(vector_count());
+  const Xmm high(vector_count() + 1);
+  vpshufb(sized(4, packed.getIdx()), from,
+          constant(8, size == 1 ? 0x0c080400 : 0x0d0c090805040100));
+  if (lanes == 8) {
+    vextracti128(high, Xbyak::Ymm(packed.getIdx()), 1);
+    size == 1 ? vpunpckldq(packed, packed, high) : vpunpcklqdq(packed, packed, high);
+  }
+  if (lanes * size == 16) return vmovups(ptr[to], packed);
+  lanes* size == 8 ? vmovq(ptr[to], packed) : vmovd(ptr[to], packed);
+}
+
+void Assembler::store(DType type, const RegExp& to, int from, Span span) {
+  const std::int64_t size = size_of(type);
+  const Xmm value = vector(type, from);
+  const Xmm bits = spare(DType::int32, 1);
+  if (type == DType::boolean) {
+    keep_where(DType::int32, bits, from, constant(4, 1));
+    store_narrow(size, to, bits, span);
+  } else if (type == DType::bfloat16) {
+    vpsrld(bits, value, 16);
+    store_narrow(size, to, bits, span);
+  } else if (type == DType::float16 && span == Span::partial && !avx512) {
+    vcvtps2ph(Xmm(bits.getIdx()), value, 0);
+    store_narrow(size, to, bits, span);
+  } else if (type == DType::float16) {
+    vcvtps2ph(span == Span::partial ? ptr[to] | tail_mask : ptr[to], value, 0);
+  } else if (size < 4) {
+    store_narrow(size, to, value, span);
+  } else if (span != Span::partial) {
+    span == Span::streamed ? vmovntps(ptr[to], value) : vmovups(ptr[to], value);
+  } else if (avx512) {
+    size == 8 ? vmovupd(ptr[to] | tail_mask, value) : vmovups(ptr[to] | tail_mask, value);
+  } else {
+    size == 8 ? vmovsd(ptr[to], Xmm(from)) : vmovss(ptr[to], Xmm(from));
+  }
+}
+
+void Assembler::spill(DType type, const RegExp& to, int from) {
+  is_mask(type) ? kmovw(ptr[to], Opmask(from)) : vmovaps(ptr[to], vector(type, from));
+}
+
+void Assembler::restore(DType type, int to, const RegExp& from) {
+  is_mask(type) ? kmovw(Opmask(to), ptr[from]) : vmovaps(vector(type, to), ptr[from]);
+}
+
+}  // namespace onepass::cpu::jit
