@@ -1,0 +1,91 @@
+// Running a pass's program on one block of rows and columns. An operand that is not adjacent along
+// the rows is staged: copied to or from a packed buffer.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "cpu/executable.hpp"
+#include "cpu/nest.hpp"
+
+namespace onepass::cpu {
+
+struct Options {
+  Target target;
+  bool jit;
+  int threads;
+};
+
+class BlockProgram {
+ public:
+  BlockProgram() = default;
+  BlockProgram(const plan::Pass& pass, const Loop& rows, const Loop& columns,
+               const Options& options);
+
+  /// The buffers that one element takes; 0 where blocks may be of any size.
+  std::int64_t buffered_bytes() const { return buffered_bytes_; }
+  /// Whether the rows of a block run as one, which needs whole rows.
+  bool is_packed() const { return packed_; }
+
+  /// Sets the most elements in a block, before anything runs.
+  void reserve(std::int64_t elements);
+  std::int64_t scratch_bytes() const { return scratch_bytes_; }
+  const Executable* executable() const { return executable_.get(); }
+  bool is_staged() const { return !staged_inputs_.empty() || !staged_results_.empty(); }
+  std::vector<std::string> describe() const;
+
+  /// One thread's use of it.
+  class Runner {
+   public:
+    Runner(const BlockProgram& program, std::byte* scratch);
+
+    /// Where each stream's block starts. The caller sets them before each run.
+    std::byte** origins() const { return origins_; }
+    void run(std::int64_t rows, std::int64_t columns, bool stream = false);
+    /// The values of the last run, for a result that is to be folded.
+    Block folded(int stream) const;
+
+   private:
+    const BlockProgram& program_;
+    std::byte* scratch_;
+    std::byte** origins_;
+    std::byte** pointers_;
+    std::int64_t* row_strides_;
+    std::byte** staged_from_;
+    std::int64_t staged_rows_ = 0;
+    std::int64_t staged_columns_ = 0;
+  };
+
+ private:
+  enum class Mode : std::uint8_t { direct, single, staged, position, buffered };
+
+  struct Stream {
+    Mode mode;
+    std::int64_t size;
+    std::int64_t row_stride;
+    std::int64_t column_stride;
+    CopyKernel copy;
+    /// Its place among the executable's pointers. A folded result that is just an input has that
+    /// input's.
+    int port;
+    std::int64_t buffer = 0;
+    /// Staged as one row, which serves them all.
+    bool repeats = false;
+  };
+
+  Mode mode_for(const plan::Access& access, const Stream& stream, bool is_input,
+                std::int64_t row_length) const;
+
+  std::vector<Stream> streams_;
+  std::vector<int> ports_;  // the stream behind each
+  std::vector<int> staged_inputs_;
+  std::vector<int> staged_results_;
+  std::shared_ptr<const Executable> executable_;
+  bool packed_ = false;
+  bool only_copies_ = false;
+  std::int64_t buffered_bytes_ = 0;
+  std::int64_t executable_scratch_ = 0;
+  std::int64_t scratch_bytes_ = 0;
+};
+
+}  // namespace onepass::cpu

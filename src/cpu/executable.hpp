@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cpu/jit/loop.hpp"
+#include "cpu/schedule.hpp"
+
+namespace onepass::cpu {
+
+/// A program ready to run: compiled loops and tile kernels that pass values through tiles in L1.
+class Executable {
+ public:
+  /// From a bounded cache that all threads share.
+  static std::shared_ptr<const Executable> get(const Recipe& recipe);
+
+  explicit Executable(const Recipe& recipe);
+
+  std::int64_t scratch_bytes() const { return scratch_bytes_; }
+
+  /// `pointers` and `row_strides` are the inputs' and then the results'. Elements are adjacent
+  /// along a row, or single. After `stream`, the caller fences.
+  void run(std::byte* const* pointers, const std::int64_t* row_strides, std::int64_t rows,
+           std::int64_t columns, std::byte* scratch, bool stream) const {
+    if (only_loop_ != nullptr) {
+      only_loop_(pointers, columns, row_strides, rows, stream);
+    } else {
+      run_stages(pointers, row_strides, rows, columns, scratch, stream);
+    }
+  }
+
+  /// A line for each stage.
+  std::vector<std::string> describe() const;
+
+ private:
+  struct Stage {
+    jit::Loop loop = nullptr;
+    TileKernel kernel = nullptr;
+    /// A kernel's result and arguments, among the pointers: the streams', then the tiles'.
+    std::array<int, 4> pointers{};
+  };
+
+  bool build(const Recipe& recipe);
+  void run_stages(std::byte* const* pointers, const std::int64_t* row_strides, std::int64_t rows,
+                  std::int64_t columns, std::byte* scratch, bool stream) const;
+
+  jit::Loop only_loop_ = nullptr;
+  std::int64_t scratch_bytes_ = 0;
+  Schedule schedule_;
+  std::vector<Stage> stages_;
+  std::vector<std::int64_t> steps_;  // bytes from one element of each stream to the next
+  int tile_count_ = 0;
+  std::int64_t tile_length_ = 0;
+  std::int64_t tile_bytes_ = 0;
+  std::int64_t table_bytes_ = 0;
+  jit::Code code_;
+};
+
+}  // namespace onepass::cpu

@@ -1,0 +1,190 @@
+// Element-wise passes: two of the loops are cut into blocks, and threads share the blocks.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <numeric>
+
+#include "core/memory.hpp"
+#include "cpu/pass.hpp"
+
+namespace onepass::cpu {
+namespace {
+
+using core::divide_up;
+using core::round_up;
+
+std::int64_t knob(const char* name, std::int64_t value) {
+  const char* text = std::getenv(name);
+  return text ? std::atoll(text) : value;
+}
+
+constexpr std::int64_t buffers_budget = 16 << 10;
+/// A block's time: long beside the cost of starting one, and short enough to share evenly.
+constexpr double block_nanoseconds = 1500;
+
+/// Data past this size would not be found in the cache again, so results bypass it.
+std::int64_t streaming_bytes() {
+#if defined(_SC_LEVEL3_CACHE_SIZE)
+  // Some systems report the sum over all chiplets, or a cache that many tenants share.
+  static const std::int64_t bytes =
+      std::clamp<std::int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), 8 << 20, 32 << 20);
+  return knob("K_STREAM", bytes);
+#else
+  return 32 << 20;
+#endif
+}
+
+void finish_streaming() {
+#if defined(__x86_64__)
+  __builtin_ia32_sfence();
+#endif
+}
+
+class MapPass final : public PreparedPass {
+ public:
+  MapPass(const plan::Pass& pass, const Shape& shape, const Options& options)
+      : PreparedPass(pass, shape, options) {
+    const std::vector<plan::Access> streams = streams_of(pass);
+    std::vector<int> results_first(streams.size());
+    std::iota(results_first.begin(), results_first.end(), 0);
+    std::ranges::rotate(results_first, results_first.begin() + std::ssize(pass.inputs));
+    loops_ = make_nest(shape, core::all_axes(shape.size()), streams, results_first);
+    is_flat_ = loops_.size() == 1;
+    if (is_flat_) loops_.insert(loops_.begin(), unit_loop(streams.size()));
+
+    const bool transposes = choose_loops(streams);
+    blocks_ = BlockProgram(pass, loops_[row_], loops_[column_], options);
+    choose_block(transposes);
+    blocks_.reserve(steps_[row_] * steps_[column_]);
+    scratch_bytes_ = blocks_.scratch_bytes();
+    streams_ = !pass.program.in_place && footprint(streams) > streaming_bytes() &&
+               (blocks_.is_packed() || steps_[column_] >= 256);
+  }
+
+  void run(const Bindings& bindings, std::byte* scratch) const override {
+    share_out(crew(scratch), block_count_, [&](Items& items, std::byte* space) {
+      BlockProgram::Runner runner(blocks_, space);
+      for (std::int64_t block = 0; items.take(block);) run_block(runner, bindings, block);
+      if (streams_) finish_streaming();
+    });
+  }
+
+  std::vector<std::string> describe() const override {
+    std::vector<std::string> lines = blocks_.describe();
+    if (streams_) lines.emplace_back("compiled loops store past the cache");
+    return lines;
+  }
+
+  const Executable* flat_executable() const override {
+    return is_flat_ && !blocks_.is_staged() && loops_[column_].extent > 1 ? blocks_.executable()
+                                                                          : nullptr;
+  }
+
+ private:
+  /// Columns are the innermost loop, unless that makes tiny blocks. Rows are the loop along which
+  /// an operand is adjacent, if it is not along the columns; that is the return value.
+  bool choose_loops(const std::vector<plan::Access>& streams) {
+    column_ = loops_.size() - 1;
+    row_ = column_ - 1;
+    bool transposes = false;
+    for (std::size_t s = 0; s < streams.size() && !transposes; ++s) {
+      const std::int64_t size = size_of(streams[s].type);
+      if (streams[s].kind != plan::Access::Kind::elements ||
+          std::abs(loops_[column_].strides[s]) <= size)
+        continue;
+      for (std::size_t i = 0; i < column_; ++i) {
+        const std::int64_t stride = std::abs(loops_[i].strides[s]);
+        if (stride == 0 ||
+            stride >= std::min(std::abs(loops_[column_].strides[s]), core::cache_line))
+          continue;
+        row_ = i;
+        transposes = true;
+      }
+    }
+    if (loops_[row_].extent * loops_[column_].extent >= 64) return transposes;
+    for (std::size_t i = loops_.size() - 1; i-- > 0;) {
+      if (loops_[i].extent < 32) continue;
+      row_ = std::exchange(column_, i);
+      return true;
+    }
+    return transposes;
+  }
+
+  void choose_block(bool transposes) {
+    const std::int64_t rows = loops_[row_].extent;
+    const std::int64_t columns = loops_[column_].extent;
+    std::int64_t elements =
+        threads_ > 1 ? static_cast<std::int64_t>(block_nanoseconds / element_nanoseconds_)
+                     : rows * columns;
+    if (blocks_.buffered_bytes() != 0)
+      elements = std::min(elements, buffers_budget / blocks_.buffered_bytes());
+    elements = std::max<std::int64_t>(elements, 64);
+
+    std::int64_t height = std::max<std::int64_t>(elements / columns, 1);
+    if (transposes && !blocks_.is_packed()) {
+      elements = std::max(
+          elements, knob("K_TB", 32768) / std::max<std::int64_t>(blocks_.buffered_bytes(), 1));
+      height = std::max<std::int64_t>(knob("K_TH", 32), elements / columns / 16 * 16);
+    }
+    height = std::min(height, rows);
+    // Whole cache lines, so that threads share none and every block is aligned like the first.
+    const std::int64_t pieces =
+        blocks_.is_packed() ? 1 : divide_up(columns, std::max<std::int64_t>(elements / height, 64));
+    if (blocks_.is_packed() && height > 64 && height < rows) height = height / 64 * 64;
+    steps_.assign(loops_.size(), 1);
+    steps_[row_] = height;
+    steps_[column_] = std::min(round_up(divide_up(columns, pieces), 64), columns);
+    for (std::size_t i = 0; i < loops_.size(); ++i) {
+      counts_.push_back(divide_up(loops_[i].extent, steps_[i]));
+      block_count_ *= counts_.back();
+    }
+  }
+
+  /// The bytes that it reads and writes, counting each buffer once.
+  std::int64_t footprint(const std::vector<plan::Access>& streams) const {
+    std::vector<std::int64_t> bytes;
+    for (std::size_t s = 0; s < streams.size(); ++s) {
+      std::int64_t own =
+          streams[s].kind == plan::Access::Kind::elements ? size_of(streams[s].type) : 0;
+      for (const Loop& loop : loops_) own *= loop.strides[s] == 0 ? 1 : loop.extent;
+      const auto buffer = static_cast<std::size_t>(streams[s].buffer);
+      bytes.resize(std::max(bytes.size(), buffer + 1));
+      bytes[buffer] = std::min(own, std::int64_t{1} << 40);
+    }
+    return std::reduce(bytes.begin(), bytes.end());
+  }
+
+  void run_block(BlockProgram::Runner& runner, const Bindings& bindings, std::int64_t block) const {
+    std::byte** origins = runner.origins();
+    find_origins(bindings, origins);
+    std::int64_t rows = steps_[row_];
+    std::int64_t columns = steps_[column_];
+    for (std::size_t i = loops_.size(); block != 0; block /= counts_[i]) {
+      const Loop& loop = loops_[--i];
+      const std::int64_t start = block % counts_[i] * steps_[i];
+      for (std::size_t s = 0; s < loop.strides.size(); ++s) origins[s] += start * loop.strides[s];
+      if (i == row_) rows = std::min(rows, loop.extent - start);
+      if (i == column_) columns = std::min(columns, loop.extent - start);
+    }
+    runner.run(rows, columns, streams_);
+  }
+
+  Nest loops_;
+  std::size_t row_ = 0;
+  std::size_t column_ = 0;
+  std::vector<std::int64_t> steps_;   // a block's extent along each loop
+  std::vector<std::int64_t> counts_;  // blocks along each loop
+  std::int64_t block_count_ = 1;
+  bool is_flat_ = false;
+  bool streams_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<PreparedPass> prepare_map(const plan::Pass& pass, const Shape& shape,
+                                          const Options& options) {
+  return std::make_unique<MapPass>(pass, shape, options);
+}
+
+}  // namespace onepass::cpu

@@ -1,0 +1,50 @@
+#include "cpu/pass.hpp"
+
+#include <algorithm>
+
+namespace onepass::cpu {
+
+double nanoseconds_per_element(const plan::Pass& pass, Target target) {
+  constexpr double per_byte_moved = 0.006;
+  constexpr double per_byte_added[target_count] = {0.012, 0.004, 0.002};
+  double total = 0;
+  for (const plan::Access& stream : streams_of(pass)) {
+    const auto moves = [](std::int64_t stride) { return stride != 0; };
+    if (std::ranges::any_of(stream.layout.strides, moves)) {
+      total += per_byte_moved * static_cast<double>(size_of(stream.type));
+    }
+  }
+  for (const plan::Instruction& instruction : pass.program.code) {
+    const std::int64_t bytes = std::max(size_of(instruction.type), size_of(instruction.computed));
+    total += per_byte_added[static_cast<int>(target)] *
+             static_cast<double>(bytes * core::info(instruction.op).cost);
+  }
+  return std::max(total, per_byte_moved);
+}
+
+PreparedPass::PreparedPass(const plan::Pass& pass, const Shape& shape, const Options& options)
+    : pass_(pass),
+      element_nanoseconds_(nanoseconds_per_element(pass, options.target)),
+      threads_(threads_for(element_nanoseconds_ * static_cast<double>(shape.product()),
+                           pass.serial ? 1 : options.threads)) {
+  for (const plan::Access& stream : streams_of(pass))
+    places_.push_back({stream.buffer, stream.layout.offset});
+}
+
+void PreparedPass::move_origins(const Dims& start, std::byte** origins) const {
+  const auto move = [&](const plan::Access& stream) {
+    for (int axis = 0; axis < start.size(); ++axis)
+      *origins += start[axis] * stream.layout.strides[axis];
+    ++origins;
+  };
+  for (const plan::Access& input : pass_.inputs) move(input);
+  for (const plan::Result& result : pass_.results) move(result.to);
+}
+
+std::unique_ptr<PreparedPass> PreparedPass::make(const plan::Pass& pass, const Shape& shape,
+                                                 const Options& options) {
+  return pass.reduced == 0 ? prepare_map(pass, shape, options)
+                           : prepare_reduction(pass, shape, options);
+}
+
+}  // namespace onepass::cpu

@@ -1,0 +1,179 @@
+#include "cpu/prepared_plan.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/dispatch.hpp"
+#include "core/fail.hpp"
+#include "core/float_mode.hpp"
+
+namespace onepass::cpu {
+namespace {
+
+using core::divide_up;
+using plan::Access;
+using plan::Pass;
+
+/// Elements in a band: with its operands, it fits L2.
+constexpr std::int64_t band_elements = 16 << 10;
+
+void check_indices(const plan::IndexCheck& check, std::byte* const* buffers) {
+  core::with_type(check.type, [&]<class T>() {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      for (const int buffer : check.buffers) {
+        const T index = core::load_element<T>(buffers[buffer]);
+        if (std::cmp_less(index, -check.extent) || std::cmp_greater_equal(index, check.extent)) {
+          core::fail(Error::Kind::index, "take", "index ", +index,
+                     " is out of range for an axis of extent ", check.extent);
+        }
+      }
+    }
+  });
+}
+
+/// Whether an access stays within the part of its buffer that belongs to each first index.
+bool stays_in_row(const Access& access, const Shape& shape) {
+  std::int64_t lowest = access.layout.offset;
+  std::int64_t highest = access.layout.offset;
+  for (int axis = 1; axis < shape.size(); ++axis) {
+    const std::int64_t stride = access.layout.strides[axis];
+    (stride < 0 ? lowest : highest) += stride * (shape[axis] - 1);
+  }
+  return lowest >= 0 && highest < access.layout.strides[0];
+}
+
+/// Whether each first index of every pass depends only on that index of the earlier ones.
+bool has_independent_rows(const plan::Plan& plan) {
+  std::map<int, std::int64_t> row_strides;  // of the buffers that are written
+  std::map<std::int64_t, int> places;       // of the temporaries
+  const Shape& first = plan.passes[0].shape;
+  for (const Pass& pass : plan.passes) {
+    if (pass.shape.empty() || pass.shape[0] != first[0] || pass.shape.product() == 0 ||
+        core::contains(pass.reduced, 0) || pass.serial || !pass.checks.empty()) {
+      return false;
+    }
+    for (const Access& read : pass.inputs) {
+      const auto written = row_strides.find(read.buffer);
+      if (written != row_strides.end() &&
+          (read.layout.strides[0] != written->second || !stays_in_row(read, pass.shape))) {
+        return false;
+      }
+    }
+    for (const plan::Result& result : pass.results) {
+      const int buffer = result.to.buffer;
+      row_strides[buffer] = result.to.layout.strides[0];
+      if (buffer >= plan.first_temporary() &&
+          places[plan.temporaries[buffer - plan.first_temporary()]]++ > 0) {
+        return false;
+      }
+    }
+  }
+  return !plan.has_hazards;
+}
+
+}  // namespace
+
+PreparedPlan::PreparedPlan(std::shared_ptr<const plan::Plan> plan, const Options& options,
+                           const Shape* window)
+    : plan_(std::move(plan)), options_(options) {
+  if (window == nullptr && plan_->passes.size() > 1 && has_independent_rows(*plan_))
+    prepare_bands(options);
+  for (std::size_t i = passes_.size(); i < plan_->passes.size(); ++i) {
+    const Pass& pass = plan_->passes[i];
+    const Shape& shape = window != nullptr && i + 1 == plan_->passes.size() ? *window : pass.shape;
+    passes_.push_back(shape.product() == 0 ? nullptr : PreparedPass::make(pass, shape, options));
+  }
+  table_bytes_ = core::round_up(8 * plan_->buffer_count(), core::cache_line);
+  for (const Passes* passes : {&passes_, &last_band_}) {
+    for (const auto& pass : *passes) {
+      if (pass) scratch_bytes_ = std::max(scratch_bytes_, pass->scratch_bytes());
+    }
+  }
+}
+
+void PreparedPlan::prepare_bands(const Options& options) {
+  const std::int64_t rows = plan_->passes[0].shape[0];
+  std::int64_t row_elements = 1;
+  double nanoseconds = 0;
+  for (const Pass& pass : plan_->passes) {
+    row_elements = std::max(row_elements, pass.shape.product() / rows);
+    nanoseconds +=
+        nanoseconds_per_element(pass, options.target) * static_cast<double>(pass.shape.product());
+    // A band of an operand whose first axis is its innermost would be scattered.
+    for (const Access& read : pass.inputs) {
+      const Strides& strides = read.layout.strides;
+      const auto is_outer = [&](std::int64_t stride) {
+        return std::abs(stride) > std::abs(strides[0]);
+      };
+      if (strides[0] != 0 && std::ranges::any_of(strides, is_outer)) return;
+    }
+  }
+  const int threads = threads_for(nanoseconds, options.threads);
+  const std::int64_t band =
+      std::max<std::int64_t>(std::min(band_elements / row_elements, rows / (4 * threads)), 1);
+  if (rows < 4 * threads || (threads == 1 && rows * row_elements <= 2 * band_elements)) return;
+  band_ = band;
+  band_count_ = divide_up(rows, band);
+  band_threads_ = threads;
+  for (const Pass& pass : plan_->passes) {
+    Shape shape = pass.shape;
+    shape[0] = band_;
+    passes_.push_back(PreparedPass::make(pass, shape, {options.target, options.jit, 1}));
+    shape[0] = rows - (band_count_ - 1) * band_;
+    last_band_.push_back(PreparedPass::make(pass, shape, {options.target, options.jit, 1}));
+  }
+}
+
+void PreparedPlan::run(std::span<const plan::Operand> operands, const Dims* start) const {
+  const plan::Plan& plan = *plan_;
+  const core::Scratch memory(table_bytes_ + scratch_bytes_ + plan.workspace_bytes);
+  auto** buffers = reinterpret_cast<std::byte**>(memory.data());
+  std::byte* scratch = memory.data() + table_bytes_;
+  std::byte** next = buffers;
+  for (const plan::Operand& operand : operands) *next++ = operand.data;
+  *next++ = reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(plan.constants.data()));
+  *next++ = core::nowhere;
+  for (const std::int64_t offset : plan.temporaries) *next++ = scratch + scratch_bytes_ + offset;
+
+  const core::FloatMode mode;
+  if (band_ != 0) return run_bands(buffers, scratch);
+  for (std::size_t i = 0; i < passes_.size(); ++i) {
+    for (const plan::IndexCheck& check : plan.passes[i].checks) check_indices(check, buffers);
+    if (passes_[i]) passes_[i]->run({buffers, i + 1 == passes_.size() ? start : nullptr}, scratch);
+  }
+}
+
+void PreparedPlan::run_bands(std::byte* const* buffers, std::byte* scratch) const {
+  share_out({band_threads_, scratch, scratch_bytes_}, band_count_,
+            [&](Items& items, std::byte* space) {
+              for (std::int64_t band = 0; items.take(band);) {
+                const Dims start{band * band_};
+                for (const auto& pass : band + 1 == band_count_ ? last_band_ : passes_)
+                  pass->run({buffers, &start}, space);
+              }
+            });
+}
+
+const Executable* PreparedPlan::flat_executable() const {
+  return passes_.size() == 1 && passes_[0] ? passes_[0]->flat_executable() : nullptr;
+}
+
+std::string PreparedPlan::describe() const {
+  using core::text;
+  std::string result = text(passes_.size(), passes_.size() == 1 ? " pass" : " passes", " on ",
+                            name_of(options_.target));
+  if (plan_->workspace_bytes != 0) result += text(", storing ", plan_->workspace_bytes, " bytes");
+  if (band_ != 0) result += text(", together on bands of ", band_, " rows");
+  result += "\n";
+  for (std::size_t i = 0; i < passes_.size(); ++i) {
+    const Pass& pass = plan_->passes[i];
+    const int threads = band_ != 0 ? band_threads_ : passes_[i] ? passes_[i]->threads() : 1;
+    result += text("pass ", i + 1, " over ", pass.shape, " on ", threads,
+                   threads == 1 ? " thread\n" : " threads\n");
+    if (!passes_[i]) continue;
+    for (const std::string& line : passes_[i]->describe()) result += "  " + line + "\n";
+  }
+  return result;
+}
+
+}  // namespace onepass::cpu
