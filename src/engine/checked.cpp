@@ -1,0 +1,64 @@
+#include "engine/checked.hpp"
+
+#include <cmath>
+
+#include "core/dispatch.hpp"
+#include "core/fail.hpp"
+#include "core/float_mode.hpp"
+#include "engine/plan_cache.hpp"
+
+namespace onepass::engine {
+
+using namespace core;
+
+namespace {
+
+void check_finite(const Descriptor& values, const Node& expression) {
+  if (!is_float(values.dtype)) return;
+  const FloatMode mode;
+  with_type(values.dtype, [&]<class T>() {
+    for (std::int64_t i = 0; i < values.size; ++i) {
+      const auto value = static_cast<double>(load_element<T>(values.data, i));
+      if (std::isfinite(value)) continue;
+      Dims index = values.shape;
+      for (int axis = index.size(); axis-- > 0; i /= values.shape[axis])
+        index[axis] = i % values.shape[axis];
+      fail(Error::Kind::value, "ONEPASS_CHECK",
+           describe(Expression(share(const_cast<Node*>(&expression)))), " gives ",
+           std::isnan(value) ? "NaN"
+           : value > 0       ? "inf"
+                             : "-inf",
+           " at the index ", index);
+    }
+  });
+}
+
+}  // namespace
+
+void run_checked(const plan::Statement& statement, std::span<const plan::Output> outputs,
+                 Config config) {
+  const PlanCache::Lease cache;
+  cache->find(statement, config);  // for its errors
+  std::vector<Array> results;
+  std::vector<plan::Output> to_results;
+  std::vector<plan::Output> to_destinations;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    ArrayNode* destination = statement.operands()[i].array;
+    ArrayNode& result =
+        node_of(*results.emplace_back(Array::allocate(destination->dtype, destination->shape)));
+    to_results.push_back({&result, outputs[i].value});
+    to_destinations.push_back({destination, &result});
+  }
+  // A kernel may have been rebound, so the inputs are the statement's and not the expressions'.
+  std::vector<plan::Operand> operands = statement.operands();
+  plan::Statement step;
+  step.read(to_results);
+  std::copy_n(step.operands().begin(), outputs.size(), operands.begin());
+  step.replace_operands(std::move(operands));
+  cache->find(step, config)->run(step.operands());
+  for (std::size_t i = 0; i < outputs.size(); ++i) check_finite(*results[i], *outputs[i].value);
+  step.read(to_destinations);
+  cache->find(step, config)->run(step.operands());
+}
+
+}  // namespace onepass::engine
