@@ -1,0 +1,114 @@
+// Concatenating, stacking and padding: each is a few assignments to parts of a new array.
+#include <vector>
+
+#include "core/fail.hpp"
+#include "functions/support.hpp"
+#include "onepass/core/functions.hpp"
+
+namespace onepass::core {
+namespace {
+
+using Kind = Error::Kind;
+
+Array part_of(const Array& array, int axis, std::int64_t start, std::int64_t count) {
+  return array.view(range_map(array->shape, axis, start, count));
+}
+
+/// Which of `extent` elements a mode shows at each of `count` positions from `start`.
+Expression padding_sources(PadMode mode, std::int64_t extent, std::int64_t start,
+                           std::int64_t count) {
+  Expression index = operate(Op::add, positions({count}), start);
+  if (mode == PadMode::edge || extent == 1)
+    return operate(Op::clip, std::move(index), 0, extent - 1);
+  if (mode == PadMode::wrap) return operate(Op::remainder, std::move(index), extent);
+  const std::int64_t period = mode == PadMode::reflect ? 2 * extent - 2 : 2 * extent;
+  index = operate(Op::remainder, std::move(index), period);
+  return operate(Op::minimum, index,
+                 operate(Op::subtract, mode == PadMode::reflect ? period : period - 1, index));
+}
+
+}  // namespace
+
+Array concat(std::span<const Expression> parts, Axis along, DType type) {
+  if (parts.empty()) fail(Kind::value, "concat", "there is nothing to join");
+  const Shape& first = parts[0].shape();
+  const int axis = resolve_axis("concat", along, first);
+  Shape shape = first;
+  shape[axis] = 0;
+  for (const Expression& part : parts) {
+    const Shape& own = part.shape();
+    if (own.size() != first.size() || splice(own, axis, axis + 1, {first[axis]}) != first) {
+      fail(Kind::value, "concat", "the shapes ", first, " and ", own, " differ in more than axis ",
+           axis);
+    }
+    shape[axis] += own[axis];
+    checked_size("concat", shape);
+  }
+  Array result = Array::allocate(type, shape);
+  std::int64_t start = 0;
+  for (const Expression& part : parts) {
+    write(part_of(result, axis, start, part.shape()[axis]), part);
+    start += part.shape()[axis];
+  }
+  return result;
+}
+
+Array stack(std::span<const Expression> parts, Axis along, DType type) {
+  if (parts.empty()) fail(Kind::value, "stack", "there is nothing to join");
+  const Shape& first = parts[0].shape();
+  const int axis = resolve_axis("stack", along.value, first.size() + 1, first);
+  for (const Expression& part : parts) {
+    if (part.shape() != first)
+      fail(Kind::value, "stack", "the shapes ", first, " and ", part.shape(), " differ");
+  }
+  Array result = Array::allocate(type, splice(first, axis, axis, {parts.size()}));
+  const Array by_part = result.view(moveaxis_map(result->shape, axis, 0));
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    write(part_of(by_part, 0, static_cast<std::int64_t>(i), 1), parts[i]);
+  return result;
+}
+
+Array pad(const Expression& x, std::span<const PadWidth> widths, PadMode mode, Scalar value) {
+  const Shape& inner = x.shape();
+  if (widths.size() != 1 && std::ssize(widths) != inner.size()) {
+    fail(Kind::value, "pad", widths.size(), " widths do not suit the shape ", inner);
+  }
+  const auto width = [&](int axis) { return widths[widths.size() == 1 ? 0 : axis]; };
+  Shape shape = inner;
+  for (int axis = 0; axis < inner.size(); ++axis) {
+    const auto [before, after] = width(axis);
+    if (before.value >> 59 != 0 || after.value >> 59 != 0) {
+      fail(Kind::value, "pad", "the widths ", Dims{before, after}, " are negative or too large");
+    }
+    shape[axis] += before.value + after.value;
+    if (mode != PadMode::constant && inner[axis] == 0 && shape[axis] != 0) {
+      fail(Kind::value, "pad", "axis ", axis, " of the shape ", inner,
+           " has no elements to repeat");
+    }
+  }
+  const Expression filler(value, x.dtype());
+  Array result = Array::allocate(x.dtype(), shape);
+
+  // `cores[k]` leaves out the margins of the first k axes. They are filled from the last back.
+  std::vector<Array> cores;
+  cores.push_back(result.alias());
+  for (int axis = 0; axis < inner.size(); ++axis) {
+    cores.push_back(part_of(cores.back(), axis, width(axis).before.value, inner[axis]));
+  }
+  write(cores.back(), x);
+  for (int axis = inner.size(); axis-- > 0;) {
+    const std::int64_t before = width(axis).before.value;
+    const Axis along = axis;
+    for (const auto& [start, count] :
+         {std::pair(-before, before), {inner[axis], width(axis).after.value}}) {
+      if (count == 0) continue;
+      write(part_of(cores[axis], axis, before + start, count),
+            mode == PadMode::constant
+                ? filler
+                : take(cores[axis + 1], padding_sources(mode, inner[axis], start, count), &along));
+    }
+  }
+  return result;
+}
+
+}  // namespace onepass::core
