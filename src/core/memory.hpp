@@ -89,14 +89,29 @@ template <class T>
 class Pooled {
  public:
   static void* operator new(std::size_t size) {
-    List& list = PerThread<List>::get();
-    if (list.count == 0) return ::operator new(size);
-    return list.blocks[--list.count];
+    return PerThread<List>::get().count == 0 ? ::operator new(size) : pop();
   }
-  static void operator delete(void* block) noexcept {
+  // The parts of `new` and `delete` that call nothing, for the shortest paths.
+  static bool can_pop() noexcept {
+    const List* list = PerThread<List>::peek();
+    return list != nullptr && list->count > 0;
+  }
+  static bool can_push() noexcept {
+    const List* list = PerThread<List>::peek();
+    return recycle_memory && list != nullptr && list->count < List::capacity;
+  }
+  static void* pop() noexcept {
     List* list = PerThread<List>::peek();
-    if (recycle_memory && list != nullptr && list->count < List::capacity) {
-      list->blocks[list->count++] = block;
+    return list->blocks[--list->count];
+  }
+  static void push(void* block) noexcept {
+    List* list = PerThread<List>::peek();
+    list->blocks[list->count++] = block;
+  }
+
+  static void operator delete(void* block) noexcept {
+    if (can_push()) {
+      push(block);
     } else {
       ::operator delete(block);
     }

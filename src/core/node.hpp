@@ -18,11 +18,29 @@ enum class NodeKind : std::uint8_t { array, fragment, position, view, reshape, t
 
 inline constexpr std::int64_t handle_weight = std::int64_t{1} << 60;
 
+inline constexpr std::uint64_t unpacked = ~std::uint64_t{0};
+
+/// A shape in one word, so that two compare in one step: 0 for rank 0, `unpacked` if it does not
+/// fit.
+constexpr std::uint64_t pack(const Shape& shape) {
+  constexpr int bits_by_rank[] = {0, 60, 30, 20, 15, 12};
+  if (shape.size() >= std::ssize(bits_by_rank)) return unpacked;
+  const int bits = bits_by_rank[shape.size()];
+  std::uint64_t word = 0;
+  for (const std::int64_t extent : shape) {
+    if (extent >> bits != 0) return unpacked;
+    word = word << bits | static_cast<std::uint64_t>(extent);
+  }
+  return word << 4 | static_cast<std::uint64_t>(shape.size());
+}
+
 struct Node {
   std::atomic<std::int64_t> shared;
   std::atomic<std::int64_t> borrowed{0};
   std::atomic<void*> home{nullptr};
   const Shape* extents;
+  /// `pack(*extents)`.
+  std::uint64_t packed_extents = unpacked;
   NodeKind kind;
   DType type;
   /// Only scalars, and dense arrays of the node's own shape or of rank 0, make it up.
@@ -38,6 +56,16 @@ struct Node {
  protected:
   ~Node() = default;
 };
+
+/// False may also mean that it would take longer to tell.
+inline bool surely_same_shape(const Node& a, const Node& b) {
+  return a.packed_extents == b.packed_extents && a.packed_extents != unpacked;
+}
+
+inline bool same_shape(const Node& a, const Node& b) {
+  return a.packed_extents == b.packed_extents &&
+         (a.packed_extents != unpacked || *a.extents == *b.extents);
+}
 
 inline Node* node_of(Reference reference) {
   return reinterpret_cast<Node*>(reference & ~Reference{1});
@@ -56,7 +84,9 @@ inline bool is_home(const Node* node) {
 
 /// A reference to a node whose handle is alive.
 inline Reference borrow(Node* node) {
-  if (!is_home(node)) return share(node);
+  if (!is_home(node)) [[unlikely]] {
+    return share(node);
+  }
   node->borrowed.store(node->borrowed.load(std::memory_order_relaxed) + 1,
                        std::memory_order_relaxed);
   return adopt(node) | 1;
@@ -102,7 +132,9 @@ struct ArrayNode final : Node, Descriptor, Pooled<ArrayNode> {
 
   constexpr ArrayNode(DType element, const Shape& dims)
       : Node(NodeKind::array, element, &shape, handle_weight),
-        Descriptor{.dtype = element, .shape = dims, .byte_strides = dims} {}
+        Descriptor{.dtype = element, .shape = dims, .byte_strides = dims} {
+    packed_extents = pack(dims);
+  }
 
   ArrayNode& root() { return owner != 0 ? static_cast<ArrayNode&>(*node_of(owner)) : *this; }
   void dispose(Node*& dead) noexcept override;

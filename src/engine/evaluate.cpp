@@ -21,13 +21,12 @@ using plan::Output;
   statement.require_data();
   if (settings.check) return engine::run_checked(statement, outputs, settings);
   const engine::SharedPlan& prepared = cache->find(statement, settings);
-  if (outputs.size() == 1)
-    engine::remember_flat(*outputs[0].destination, *outputs[0].value, prepared, settings);
+  if (outputs.size() == 1) engine::remember_flat(statement, *outputs[0].value, prepared, settings);
   prepared->run(statement.operands());
 }
 
 bool needs_storage(const Array& destination, const Node& value) {
-  return !(destination->shape == *value.extents) || destination->placeholder;
+  return !same_shape(node_of(*destination), value) || destination->placeholder;
 }
 
 /// The outputs of several assignments, with new arrays for the tensors whose shape changes.

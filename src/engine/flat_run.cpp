@@ -1,7 +1,7 @@
 #include "engine/flat_run.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <functional>
 
 namespace onepass::engine {
 
@@ -10,16 +10,24 @@ using namespace core;
 namespace {
 
 struct Remembered {
+  /// What to expect of one entry of the fragment, and where its pointer goes.
+  struct Expected {
+    std::uint64_t code;
+    std::uint32_t twin;  ///< an entry that must have the same value
+    std::uint32_t port;  ///< past the last, for an entry that gives none
+  };
+
   Config config;
   int size = 0;
   DType type = DType::boolean;
-  std::array<std::uint64_t, Fragment::capacity> codes{};
-  /// For each entry, an entry that must have the same value.
-  std::array<std::uint8_t, Fragment::capacity> twins{};
   FlatRun run;
+  std::array<Expected, Fragment::capacity> entries{};
+  /// The constants' are filled in once.
+  std::array<std::byte*, FlatRun::most_streams + 1> pointers{};
+  int result_port = 0;
 };
 
-constexpr int table_bits = 7;
+constexpr int table_bits = 8;
 
 struct Table {
   std::array<std::unique_ptr<Remembered>, 1 << table_bits> slots;
@@ -27,14 +35,12 @@ struct Table {
 
 bool is_flat(const ArrayNode& destination, const Node& value) {
   return value.kind == NodeKind::fragment && value.plain && destination.plain &&
-         (*value.extents == destination.shape || value.extents->empty());
+         (same_shape(value, destination) || value.packed_extents == 0);
 }
 
-std::size_t slot_for(std::uint64_t mixed) {
-  return mixed * 0x9e3779b97f4a7c15 >> (64 - table_bits);
-}
-std::uint64_t mix(std::uint64_t mixed, const Entry& entry) {
-  return std::rotl(mixed, 5) + entry.code;
+std::size_t slot_for(const ArrayNode& destination, const Fragment& fragment) {
+  return (fragment.hash + static_cast<std::uint64_t>(destination.dtype)) * 0x9e3779b97f4a7c15 >>
+         (64 - table_bits);
 }
 
 }  // namespace
@@ -42,96 +48,100 @@ std::uint64_t mix(std::uint64_t mixed, const Entry& entry) {
 FlatRun::FlatRun(const SharedPlan& plan, Config config) {
   const cpu::Executable* executable = plan->flat_executable();
   if (executable == nullptr) return;
-  const plan::Plan& whole = plan->plan();
-  const plan::Pass& pass = whole.passes[0];
-  const std::vector<plan::Access> streams = cpu::streams_of(pass);
-  const auto is_simple = [&](const plan::Access& access) {
-    return access.kind == plan::Access::Kind::elements &&
-           (access.layout.offset == 0 || access.buffer == whole.constants_buffer());
+  const plan::Pass& pass = plan->plan().passes[0];
+  const auto is_elements = [](const plan::Access& access) {
+    return access.kind == plan::Access::Kind::elements;
   };
-  if (streams.size() > most_streams || whole.operand_count >= most_streams ||
-      !std::ranges::all_of(streams, is_simple))
+  if (pass.inputs.size() + pass.results.size() > most_streams ||
+      !std::ranges::all_of(pass.inputs, is_elements))
     return;
-  for (const plan::Access& stream : streams) {
-    places_[stream_count_++] = {static_cast<std::uint16_t>(stream.buffer),
-                                static_cast<std::uint16_t>(stream.layout.offset)};
-  }
   limit_ = static_cast<std::int64_t>(cpu::threaded_nanoseconds /
                                      cpu::nanoseconds_per_element(pass, config.target));
   executable_ = executable;
-  constants_ = reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(whole.constants.data()));
-  constants_buffer_ = whole.constants_buffer();
   plan_ = plan;
+}
+
+void FlatRun::collect(std::span<const plan::Operand> operands, std::byte** pointers) const {
+  const plan::Plan& whole = plan_->plan();
+  auto* constants =
+      reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(whole.constants.data()));
+  for (const plan::Access& stream : cpu::streams_of(whole.passes[0])) {
+    *pointers++ =
+        (stream.buffer == whole.constants_buffer() ? constants : operands[stream.buffer].data) +
+        stream.layout.offset;
+  }
+}
+
+void FlatRun::run_with_scratch(std::byte* const* pointers, std::int64_t count) const {
+  const Scratch scratch(executable_->scratch_bytes());
+  const FloatMode mode;
+  executable_->run(pointers, nullptr, 1, count, scratch.data(), false);
 }
 
 bool try_flat(ArrayNode& destination, const Node& value) {
   const Table* table = PerThread<Table>::peek();
   if (table == nullptr || !is_flat(destination, value)) return false;
   const auto& fragment = static_cast<const Fragment&>(value);
-
-  std::byte* data[Fragment::capacity + 2];
-  std::byte** next = data;
-  *next++ = destination.data;
-  auto mixed = static_cast<std::uint64_t>(destination.dtype);
-  const auto start = reinterpret_cast<std::uintptr_t>(destination.data);
-  const std::int64_t bytes = destination.past_highest;
-  for (const Entry& entry : fragment.used()) {
-    mixed = mix(mixed, entry);
-    if (entry.is_reference()) {
-      const auto& array = static_cast<const ArrayNode&>(*node_of(entry.value));
-      // The one result is stored after its inputs are read, so it may replace one exactly.
-      const std::uintptr_t distance = start - reinterpret_cast<std::uintptr_t>(array.data);
-      if (distance + bytes - 1 < static_cast<std::uintptr_t>(array.past_highest + bytes - 1) &&
-          (distance != 0 || array.past_highest != bytes || array.size != destination.size))
-          [[unlikely]] {
-        return false;
-      }
-      *next++ = array.data;
-    } else if (entry.leaf() == Entry::Leaf::scalar) {
-      *next++ = reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&entry.value));
-    }
-  }
-
-  const Remembered* known = table->slots[slot_for(mixed)].get();
+  Remembered* known = table->slots[slot_for(destination, fragment)].get();
   if (known == nullptr || known->size != fragment.size || known->type != destination.dtype ||
-      !known->run.takes(destination.size) || destination.size == 0 ||
+      !known->run.takes(destination.size) ||
       known->config != current_config.load(std::memory_order_relaxed)) {
     return false;
   }
-  std::uint64_t differences = 0;
-  for (int i = 0; i < fragment.size; ++i) {
-    const Entry& entry = fragment.entries[i];
-    differences |=
-        (entry.code ^ known->codes[i]) | (entry.value ^ fragment.entries[known->twins[i]].value);
+
+  const std::byte* start = destination.data;
+  const std::byte* end = start + destination.past_highest;
+  const Remembered::Expected* expected = known->entries.data();
+  for (const Entry& entry : fragment.used()) {
+    if (entry.code != expected->code || entry.value != fragment.entries[expected->twin].value)
+        [[unlikely]] {
+      return false;
+    }
+    auto* data = reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&entry.value));
+    if (entry.is_reference()) {
+      const auto& array = static_cast<const ArrayNode&>(*node_of(entry.value));
+      data = array.data;
+      // The one result is stored after its inputs are read, so it may replace one exactly.
+      const std::byte* past = data + array.past_highest;
+      if (std::less()(std::max<const std::byte*>(data, start, std::less()),
+                      std::min(past, end, std::less()))) [[unlikely]] {
+        if (data != start || past != end || array.size != destination.size) return false;
+      }
+    }
+    known->pointers[expected++->port] = data;
   }
-  if (differences != 0) return false;
-  std::byte* pointers[FlatRun::most_streams];
-  known->run.collect(data, pointers);
-  known->run.run_at(pointers, destination.size);
+  known->pointers[known->result_port] = destination.data;
+  known->run.run(known->pointers.data(), destination.size);
   return true;
 }
 
-void remember_flat(const ArrayNode& destination, const Node& value, const SharedPlan& plan,
+void remember_flat(const plan::Statement& statement, const Node& value, const SharedPlan& plan,
                    Config config) {
+  const ArrayNode& destination = *statement.operands()[0].array;
   if (!is_flat(destination, value) || plan->flat_executable() == nullptr) return;
   const auto& fragment = static_cast<const Fragment&>(value);
-  auto mixed = static_cast<std::uint64_t>(destination.dtype);
-  for (const Entry& entry : fragment.used()) mixed = mix(mixed, entry);
-  std::unique_ptr<Remembered>& slot = PerThread<Table>::get().slots[slot_for(mixed)];
+  std::unique_ptr<Remembered>& slot =
+      PerThread<Table>::get().slots[slot_for(destination, fragment)];
   if (slot && slot->run.plan() == plan) return;
-
   FlatRun run(plan, config);
-  if (!slot) slot = std::make_unique<Remembered>();
-  *slot = {config, fragment.size, destination.dtype, {}, {}, std::move(run)};
-  std::array<std::uint8_t, Fragment::capacity + 1> entry_of{};  // by operand; 0 is the destination
-  int operand = 1;
-  for (std::uint8_t i = 0; i < fragment.size; ++i) {
-    slot->codes[i] = fragment.entries[i].code;
-    slot->twins[i] = i;
-    if (fragment.entries[i].leaf() != Entry::Leaf::none) entry_of[operand++] = i;
+  if (!run.plan()) return;
+
+  auto made = std::make_unique<Remembered>(
+      Remembered{config, fragment.size, destination.dtype, std::move(run)});
+  made->run.collect(statement.operands(), made->pointers.data());
+  std::vector<std::uint32_t> entry_of{0};  // by operand, after the destination
+  for (std::uint32_t i = 0; i < fragment.used().size(); ++i) {
+    made->entries[i] = {fragment.entries[i].code, i, FlatRun::most_streams};
+    if (fragment.entries[i].leaf() != Entry::Leaf::none) entry_of.push_back(i);
   }
   for (const auto& [first, later] : plan->plan().merged_operands)
-    slot->twins[entry_of[later]] = entry_of[first];
+    made->entries[entry_of[later]].twin = entry_of[first];
+  for (const plan::Access& input : plan->plan().passes[0].inputs) {
+    if (input.buffer < std::ssize(entry_of))
+      made->entries[entry_of[input.buffer]].port = made->result_port;
+    ++made->result_port;
+  }
+  slot = std::move(made);
 }
 
 }  // namespace onepass::engine

@@ -2,8 +2,8 @@
 // executable, whatever the size, so all that is left to do is to collect the pointers.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <span>
 
 #include "core/float_mode.hpp"
 #include "engine/plan_cache.hpp"
@@ -15,42 +15,27 @@ class FlatRun {
   static constexpr int most_streams = 48;
 
   FlatRun() = default;
-  /// Empty unless the plan is one such run, at offset 0 of each operand.
+  /// Empty unless the plan is one such run.
   explicit FlatRun(const SharedPlan& plan, core::Config config);
 
   /// Whether it can do this many elements: threads may pay for more.
-  bool takes(std::int64_t count) const { return count < limit_; }
+  bool takes(std::int64_t count) const { return count > 0 && count < limit_; }
   const SharedPlan& plan() const { return plan_; }
 
-  /// `data` has each operand's, and room for one more pointer.
-  void collect(std::byte** data, std::byte** pointers) const {
-    data[constants_buffer_] = constants_;
-    for (int i = 0; i < stream_count_; ++i)
-      pointers[i] = data[places_[i].buffer] + places_[i].offset;
-  }
+  /// The pointers that `run` takes.
+  void collect(std::span<const plan::Operand> operands, std::byte** pointers) const;
 
-  void run_at(std::byte* const* pointers, std::int64_t count) const {
+  void run(std::byte* const* pointers, std::int64_t count) const {
+    if (executable_->scratch_bytes() != 0) return run_with_scratch(pointers, count);
     const core::FloatMode mode;
-    if (executable_->scratch_bytes() == 0) {
-      executable_->run(pointers, nullptr, 1, count, nullptr, false);
-    } else {
-      executable_->run(pointers, nullptr, 1, count,
-                       core::Scratch(executable_->scratch_bytes()).data(), false);
-    }
+    executable_->run(pointers, nullptr, 1, count, nullptr, false);
   }
 
  private:
-  struct Place {
-    std::uint16_t buffer;
-    std::uint16_t offset;
-  };
+  void run_with_scratch(std::byte* const* pointers, std::int64_t count) const;
 
   std::int64_t limit_ = 0;
   const cpu::Executable* executable_ = nullptr;
-  std::byte* constants_ = nullptr;
-  int constants_buffer_ = 0;
-  int stream_count_ = 0;
-  std::array<Place, most_streams> places_{};
   SharedPlan plan_;
 };
 
@@ -58,7 +43,7 @@ class FlatRun {
 bool try_flat(core::ArrayNode& destination, const core::Node& value);
 
 /// Remembers a statement that has just been planned, if it is of that kind.
-void remember_flat(const core::ArrayNode& destination, const core::Node& value,
+void remember_flat(const plan::Statement& statement, const core::Node& value,
                    const SharedPlan& plan, core::Config config);
 
 }  // namespace onepass::engine

@@ -51,9 +51,7 @@ struct KernelBinding {
   std::int64_t count = 0;
 
   KernelBinding(plan::Statement read, Config settings) : statement(std::move(read)) {
-    std::vector<std::byte*> data;
     for (const plan::Operand& operand : statement.operands()) {
-      data.push_back(operand.data);
       if (operand.array == nullptr) continue;
       arrays.emplace_back(share(operand.array));
       has_data = has_data && !operand.array->placeholder;
@@ -67,9 +65,8 @@ struct KernelBinding {
     flat = engine::FlatRun(prepared, settings);
     count = statement.operands()[0].array->size;
     if (has_data && flat.takes(count)) {
-      data.push_back(nullptr);
       pointers.resize(engine::FlatRun::most_streams);
-      flat.collect(data.data(), pointers.data());
+      flat.collect(statement.operands(), pointers.data());
     }
   }
 
@@ -120,7 +117,7 @@ void Kernel::run() const {
   if (current_config.load(std::memory_order_relaxed).check) [[unlikely]] {
     engine::run_checked(bound.statement, state_->outputs, state_->settings);
   } else if (!bound.pointers.empty()) {
-    bound.flat.run_at(bound.pointers.data(), bound.count);
+    bound.flat.run(bound.pointers.data(), bound.count);
   } else {
     bound.prepared->run(bound.statement.operands());
   }

@@ -1,9 +1,10 @@
-// Building element-wise expressions. Small statements spend most of their time here.
+// Building element-wise expressions, in every case. quick_build.cpp takes the commonest first.
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "expr/build.hpp"
 #include "expr/nodes.hpp"
 #include "expr/scalars.hpp"
 
@@ -18,7 +19,7 @@ class Held : public Argument {
   explicit Held(Argument argument) : Argument(argument) {}
   Held(const Held&) = delete;
   Held& operator=(const Held&) = delete;
-  [[gnu::always_inline]] ~Held() {
+  ~Held() {
     if (kind == Kind::temporary && payload != 0) release(payload);
   }
 
@@ -47,8 +48,7 @@ class Held : public Argument {
     return is_unique(&found) && found.size <= limit ? &found : nullptr;
   }
 
-  /// Leaves room for two more operands and an entry that carries the step.
-  Fragment* open_fragment() const { return fragment(Fragment::capacity - 3); }
+  Fragment* open_fragment() const { return fragment(Fragment::open_size); }
 
   Reference take() {
     Node& target = node();
@@ -57,10 +57,10 @@ class Held : public Argument {
   }
 };
 
-[[gnu::noinline]] void broadcast(Fragment& fragment, Op op, const Shape& other, bool swapped) {
+void broadcast(Fragment& fragment, Op op, const Shape& other, bool swapped) {
   const Shape& own = *fragment.extents;
   const Shape shape = broadcast_shapes(info(op).name, swapped ? other : own, swapped ? own : other);
-  fragment.extents = std::construct_at(&fragment.own_shape, shape);
+  fragment.set_shape(shape);
   fragment.plain = false;
 }
 
@@ -68,7 +68,7 @@ class Held : public Argument {
 class Builder {
  public:
   /// Starts with `first`, in its own fragment if that is open.
-  [[gnu::always_inline]] Builder(Signature signature, Held& first)
+  Builder(Signature signature, Held& first)
       : signature_(signature), fragment_(first.open_fragment()) {
     if (fragment_ != nullptr) {
       first.pass_on();
@@ -81,30 +81,24 @@ class Builder {
   }
 
   /// Scalars already have their final type.
-  [[gnu::always_inline]] void append(Held& operand, bool swapped = false) {
-    if (operand.is_scalar()) {
-      push(operand.payload, Entry::code_of(Entry::Leaf::scalar, operand.type));
-      return;
-    }
+  void append(Held& operand, bool swapped = false) {
+    if (operand.is_scalar()) return fragment_->push_scalar(operand.scalar());
     const Node& node = operand.node();
-    meet(*node.extents, swapped);
-    if (Fragment* other = operand.fragment(Fragment::capacity - 2 - fragment_->size)) {
-      absorb(*other);
-      operand.pass_on();
-      delete other;
-    } else {
-      const auto leaf = node.extents->empty() ? Entry::Leaf::rank_zero : Entry::Leaf::node;
-      fragment_->plain &= node.plain & (node.kind == NodeKind::array);
-      push(operand.take(), Entry::code_of(leaf, node.type));
+    if (fragment_->packed_extents == 0) {
+      fragment_->share_shape(node);
+    } else if (!same_shape(*fragment_, node) && node.packed_extents != 0) {
+      broadcast(*fragment_, signature_.op, *node.extents, swapped);
     }
+    Fragment* other = operand.fragment(Fragment::capacity - 2 - fragment_->size);
+    if (other == nullptr) return fragment_->push_node(node, operand.take());
+    fragment_->push_all(*other);
+    if (fragment_->extents == &other->own_shape) fragment_->set_shape(other->own_shape);
+    operand.pass_on();
+    delete other;
   }
 
-  [[gnu::always_inline]] Reference finish(bool swapped = false) {
-    if (fragment_->used_bits == 64) push(0, 0);
-    const std::uint64_t step = Step(signature_.op, signature_.computed, swapped).bits();
-    fragment_->entries[fragment_->size - 1].code |= step << fragment_->used_bits;
-    fragment_->used_bits += 16;
-    fragment_->type = signature_.result;
+  Reference finish(bool swapped = false) {
+    fragment_->push_step(signature_, swapped);
     return owner_.detach();
   }
 
@@ -114,47 +108,19 @@ class Builder {
   }
 
  private:
-  [[gnu::always_inline]] void push(std::uint64_t value, std::uint64_t code) {
-    fragment_->entries[fragment_->size++] = {value, code};
-    fragment_->used_bits = 16;
-  }
-
-  [[gnu::always_inline]] void meet(const Shape& shape, bool swapped) {
-    if (fragment_->extents->empty()) {
-      fragment_->extents = &shape;
-    } else if (!(*fragment_->extents == shape) && !shape.empty()) [[unlikely]] {
-      broadcast(*fragment_, signature_.op, shape, swapped);
-    }
-  }
-
-  [[gnu::always_inline]] void absorb(const Fragment& other) {
-    Entry* next = fragment_->entries + fragment_->size;
-    for (Entry entry : other.used()) {
-      // Word by word: one wide load of two fresh stores would stall.
-      asm("" : "+r"(entry.value), "+r"(entry.code));
-      *next++ = entry;
-    }
-    fragment_->size += other.size;
-    fragment_->used_bits = other.used_bits;
-    fragment_->plain &= other.plain;
-    if (fragment_->extents == &other.own_shape) [[unlikely]] {
-      fragment_->extents = std::construct_at(&fragment_->own_shape, other.own_shape);
-    }
-  }
-
   Signature signature_;
   Fragment* fragment_;
   Expression owner_;
 };
 
-[[gnu::always_inline]] inline void settle(Held& operand, Op op, DType type) {
+void settle(Held& operand, Op op, DType type) {
   if (operand.is_scalar() && operand.type != type) {
     operand.set(convert(info(op).name, operand.scalar(), type));
   }
 }
 
 /// An integer that does not fit is compared in a type that holds it.
-[[gnu::always_inline]] inline void settle(Held& operand, Signature& signature) {
+void settle(Held& operand, Signature& signature) {
   if (!operand.is_scalar() || operand.type == signature.computed) return;
   if (is_integer(signature.computed) && info(signature.op).typing == Typing::comparison &&
       !try_convert(operand.scalar(), signature.computed)) {
@@ -222,13 +188,13 @@ Signature checked_signature(Op op, const std::array<const Held*, N>& operands) {
 
 }  // namespace
 
-Reference build(Signature signature, Argument a) {
+Reference build_in_general(Signature signature, Argument a) {
   Held only(a);
   settle(only, signature.op, signature.computed);
   return Builder(signature, only).finish();
 }
 
-Reference build(Signature signature, Argument a, Argument b) {
+Reference build_in_general(Signature signature, Argument a, Argument b) {
   Held first(a);
   Held second(b);
   settle(first, signature);
@@ -248,7 +214,7 @@ Reference build(Signature signature, Argument a, Argument b) {
   return builder.finish();
 }
 
-Reference build(Signature signature, Argument a, Argument b, Argument c) {
+Reference build_in_general(Signature signature, Argument a, Argument b, Argument c) {
   Held first(a);
   Held second(b);
   Held third(c);

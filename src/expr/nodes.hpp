@@ -1,6 +1,7 @@
 // The nodes of an expression, other than arrays.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -56,23 +57,86 @@ struct Entry {
 struct Fragment final : Node, Pooled<Fragment> {
   static constexpr int capacity = 32;
 
+  /// A fragment is open while it has room for two more operands and an entry that carries a step.
+  static constexpr int open_size = capacity - 3;
+
   int size = 0;
   int used_bits = 64;  ///< of the last entry's code
+  /// Equal for fragments that were built alike.
+  std::uint64_t hash = 0;
   Entry entries[capacity];
   union {
     Shape own_shape;  ///< set where broadcasting gave a shape that no operand has
   };
 
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing them would double the cost
-  Fragment() : Node(NodeKind::fragment, DType::boolean, &scalar_shape) { plain = true; }
+  Fragment() : Node(NodeKind::fragment, DType::boolean, &scalar_shape) {
+    packed_extents = 0;
+    plain = true;
+  }
 
   std::span<const Entry> used() const { return {entries, static_cast<std::size_t>(size)}; }
+
+  void share_shape(const Node& other) {
+    extents = other.extents;
+    packed_extents = other.packed_extents;
+  }
+
+  void set_shape(const Shape& shape) {
+    extents = std::construct_at(&own_shape, shape);
+    packed_extents = pack(shape);
+  }
+
+  // These append to it. The caller sees to the room and the shape.
+
+  void push_scalar(Scalar value) {
+    push_entry(value.bits, Entry::code_of(Entry::Leaf::scalar, value.type));
+  }
+
+  void push_node(const Node& node, Reference reference) {
+    plain &= node.plain & (node.kind == NodeKind::array);
+    push_entry(reference,
+               Entry::code_of(node.packed_extents == 0 ? Entry::Leaf::rank_zero : Entry::Leaf::node,
+                              node.type));
+  }
+
+  /// Takes over the other's references.
+  void push_all(const Fragment& other) {
+    Entry* next = entries + size;
+    for (Entry entry : other.used()) {
+      // Word by word: one wide load of two fresh stores would stall.
+      asm("" : "+r"(entry.value), "+r"(entry.code));
+      *next++ = entry;
+    }
+    size += other.size;
+    used_bits = other.used_bits;
+    plain &= other.plain;
+    mix(other.hash);
+  }
+
+  void push_step(Signature signature, bool swapped) {
+    if (used_bits == 64) push_entry(0, 0);
+    const std::uint64_t step = Step(signature.op, signature.computed, swapped).bits();
+    entries[size - 1].code |= step << used_bits;
+    used_bits += 16;
+    type = signature.result;
+    mix(step);
+  }
 
   void dispose(Node*& dead) noexcept override {
     for (const Entry& entry : used()) {
       if (entry.is_reference()) drop(entry.value, dead);
     }
     delete this;
+  }
+
+ private:
+  void mix(std::uint64_t word) { hash = std::rotl(hash, 11) + word; }
+
+  void push_entry(std::uint64_t value, std::uint64_t code) {
+    entries[size++] = {value, code};
+    used_bits = 16;
+    mix(code);
   }
 };
 
@@ -91,6 +155,7 @@ struct Term final : Node, Pooled<Term> {
 
   Term(NodeKind node_kind, DType dtype, const Shape& shape) : Node(node_kind, dtype, &map.shape) {
     map.shape = shape;
+    packed_extents = pack(shape);
   }
 
   /// A new term and the expression that owns it.

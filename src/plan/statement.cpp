@@ -77,7 +77,8 @@ inline void Statement::add_dims(const Dims& dims) {
 inline void Statement::add_array(ArrayNode& array) {
   key_.push_back(header(Tag::array, array.shape.size() << 5 | static_cast<int>(array.dense) << 4 |
                                         static_cast<int>(array.dtype)));
-  add_dims(array.shape);
+  key_.push_back(array.packed_extents);
+  if (array.packed_extents == unpacked) add_dims(array.shape);
   if (!array.dense) add_dims(array.byte_strides);
   operands_.push_back(Operand::of(array));
 }
