@@ -28,7 +28,8 @@ target_compile_options(onepass PRIVATE
   -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
   -fno-plt -fno-semantic-interposition)
 # Threads keep destructors that live in the library, so it must stay mapped.
-target_link_options(onepass PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+target_link_options(onepass PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
+                    LINKER:--as-needed)
 
 # The kernels are written for the vectoriser, so every build type but Debug gets it.
 list(FILTER sources INCLUDE REGEX "/cpu/kernels/")

@@ -1,8 +1,6 @@
 #include "cpu/kernels/table.hpp"
 
-#include "cpu/kernels/highway.hpp"
 
-#include <hwy/targets.h>
 
 #include <array>
 #include <atomic>
@@ -20,10 +18,21 @@ const char* name_of(Target target) {
   return std::array{baseline, "avx2", "avx512"}[static_cast<int>(target)];
 }
 
+// Highway's own detection is in its shared library, which calibrates a timer for milliseconds when
+// it loads. Only its headers are used.
 Target best_target() {
-  static const std::int64_t supported = hwy::SupportedTargets();
-  if ((supported & HWY_AVX3) != 0) return Target::avx512;
-  return (supported & HWY_AVX2) != 0 ? Target::avx2 : Target::baseline;
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
+      !__builtin_cpu_supports("bmi2")) {
+    return Target::baseline;
+  }
+  const bool has_avx512 = __builtin_cpu_supports("avx512vl") &&
+                          __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+  return has_avx512 ? Target::avx512 : Target::avx2;
+#else
+  return Target::baseline;
+#endif
 }
 
 const KernelTable& kernels_for(Target target) {
