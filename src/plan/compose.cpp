@@ -78,11 +78,6 @@ Id composed(Graph& graph, Op op, Id a, Id b, Id c) {
       const Id small = f(Op::exp, f(negative, f(Op::abs, a)));
       return f(divide, f(where, f(less, a, number(0)), small, number(1)), f(add, small, number(1)));
     }
-    case logaddexp: {
-      // Equal infinities have no difference.
-      const Id gap = f(where, f(equal, a, b), number(0), f(Op::abs, f(subtract, a, b)));
-      return f(add, f(maximum, a, b), f(Op::log1p, f(Op::exp, f(negative, gap))));
-    }
     case xlogy:
       return f(where, f(logical_and, f(equal, a, number(0)), f(equal, b, b)), number(0),
                f(multiply, a, f(Op::log, b)));

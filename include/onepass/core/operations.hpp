@@ -68,7 +68,7 @@
   X(log1p,               1, floating,   primitive, 20)       \
   X(log2,                1, floating,   primitive, 16)       \
   X(log10,               1, floating,   primitive, 16)       \
-  X(logaddexp,           2, floating,   composed,  0)        \
+  X(logaddexp,           2, floating,   primitive, 36)       \
   X(xlogy,               2, floating,   composed,  0)        \
   X(sigmoid,             1, floating,   composed,  0)        \
   X(sin,                 1, floating,   primitive, 16)       \
@@ -86,8 +86,8 @@
   X(atanh,               1, floating,   primitive, 32)       \
   X(erf,                 1, floating,   primitive, 24)       \
   X(erfc,                1, floating,   primitive, 40)       \
-  X(lgamma,              1, floating,   primitive, 200)      \
-  X(digamma,             1, floating,   primitive, 200)
+  X(lgamma,              1, floating,   primitive, 60)       \
+  X(digamma,             1, floating,   primitive, 50)
 
 // Steps that only the engine makes. They have no public function.
 #define ONEPASS_INTERNAL_OPERATIONS(X)                       \
