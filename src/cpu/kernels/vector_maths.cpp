@@ -22,8 +22,9 @@
 #include <hwy/highway.h>
 
 // X(name, operands, SLEEF's variant, SLEEF's domain, the source on SSE2, AVX2, AVX-512 and NEON)
-// Each source is the fastest that keeps the bound. `exp` and `log` must leave room in it for the
-// operations composed from them, which libmvec's do not. Without libmvec, SLEEF stands in.
+// Each source is the fastest that keeps the bound, with two exceptions. `exp` and `log` leave room
+// in it for what is composed from them, and `sin` and `cos` reach 1 exactly. Without libmvec, SLEEF
+// stands in for it.
 // clang-format off
 #define ONEPASS_VECTOR_MATHS(X)                                           \
   X(pow,       vv, u10, within(1e300, 1e38), mvec,   mvec,  mvec,  sleef) \
@@ -36,8 +37,8 @@
   X(log2,      v,  u35, everywhere,          mvec,   mvec,  sleef, sleef) \
   X(log10,     v,  u10, everywhere,          mvec,   mvec,  mvec,  sleef) \
   X(logaddexp, vv, ,    everywhere,          scalar, own,   own,   own)   \
-  X(sin,       v,  u35, everywhere,          sleef,  own,   own,   own)   \
-  X(cos,       v,  u35, everywhere,          sleef,  own,   own,   own)   \
+  X(sin,       v,  u10, everywhere,          sleef,  own,   own,   own)   \
+  X(cos,       v,  u10, everywhere,          sleef,  own,   own,   own)   \
   X(tan,       v,  u35, everywhere,          mvec,   mvec,  sleef, sleef) \
   X(asin,      v,  u35, everywhere,          sleef,  own,   own,   own)   \
   X(acos,      v,  u35, everywhere,          sleef,  sleef, sleef, sleef) \
@@ -102,10 +103,15 @@ HWY_NOINLINE void run_lanes(T* out, std::int64_t count, const In*... in) {
   if (HWY_LIKELY(all_covered)) return store_first(d, computed, out, count);
   T results[lanes<typename Routine::Tag>];
   StoreU(computed, d, results);
+  // Some versions of glibc are 8 ULP off at the huge arguments that lie nearest a root.
+  constexpr bool rest_from_sleef = Row::op == Op::sin || Row::op == Op::cos;
+  T rest[lanes<typename Routine::Tag>];
+  if constexpr (rest_from_sleef) StoreU(Row::sleef(load_first(d, in, count)...), d, rest);
   for (std::int64_t i = 0; i < count; ++i) {
-    const bool covered = Routine::covers(Set(d, core::load_element<T>(in, i))...);
-    core::store_element(out, i,
-                        covered ? results[i] : Row::scalar(core::load_element<T>(in, i)...));
+    if (!Routine::covers(Set(d, core::load_element<T>(in, i))...)) {
+      results[i] = rest_from_sleef ? rest[i] : Row::scalar(core::load_element<T>(in, i)...);
+    }
+    core::store_element(out, i, results[i]);
   }
 }
 
