@@ -14,7 +14,7 @@ using namespace core;
 namespace {
 
 void check_finite(const Descriptor& values, const Node& expression) {
-  if (!is_float(values.dtype)) return;
+  if (!is_float(values.dtype) || Unchecked::active()) return;
   const FloatMode mode;
   with_type(values.dtype, [&]<class T>() {
     for (std::int64_t i = 0; i < values.size; ++i) {

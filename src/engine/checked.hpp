@@ -10,4 +10,19 @@ namespace onepass::engine {
 void run_checked(const plan::Statement& statement, std::span<const plan::Output> outputs,
                  core::Config config);
 
+/// While it lives, this thread's results may hold anything. Printing, saving and loading are how a
+/// NaN is examined, so they must not refuse one.
+class Unchecked {
+ public:
+  Unchecked() { ++depth_; }
+  Unchecked(const Unchecked&) = delete;
+  Unchecked& operator=(const Unchecked&) = delete;
+  ~Unchecked() { --depth_; }
+
+  static bool active() { return depth_ > 0; }
+
+ private:
+  static inline thread_local int depth_ = 0;
+};
+
 }  // namespace onepass::engine

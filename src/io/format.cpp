@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "engine/checked.hpp"
 #include "io/element_text.hpp"
 #include "onepass/core/evaluate.hpp"
 #include "onepass/core/functions.hpp"
@@ -47,9 +48,9 @@ Array shown_elements(const Expression& x) {
   return shown;
 }
 
-class Layout {
+class Printer {
  public:
-  Layout(const Shape& full, const Array& shown)
+  Printer(const Shape& full, const Array& shown)
       : full_(full), shown_(shown->shape), elements_(io::aligned_texts(shown)) {}
 
   std::string text() && {
@@ -111,8 +112,9 @@ class Layout {
 std::string format(const Expression& x) {
   if (x.has_placeholder()) return text("placeholder(", x.dtype(), ", shape=", x.shape(), ')');
   if (x.shape().product() == 0) return "[]";
+  const engine::Unchecked unchecked;
   const Array shown = shown_elements(x);
-  return x.shape().empty() ? io::scalar_text(shown) : Layout(x.shape(), shown).text();
+  return x.shape().empty() ? io::scalar_text(shown) : Printer(x.shape(), shown).text();
 }
 
 }  // namespace onepass::core

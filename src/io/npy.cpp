@@ -7,6 +7,8 @@
 
 #include "core/dispatch.hpp"
 #include "core/fail.hpp"
+#include "engine/checked.hpp"
+#include "expr/nodes.hpp"
 #include "io/file.hpp"
 #include "io/npy_header.hpp"
 #include "onepass/core/evaluate.hpp"
@@ -84,6 +86,12 @@ void check_exact(const std::string& path, const Expression& stored, DType type) 
        "; load it as ", stored.dtype(), " and cast it");
 }
 
+void save_dense(const std::string& path, const Descriptor& array) {
+  const std::string header = io::npy_header(array.dtype, array.shape);
+  const auto bytes = static_cast<std::size_t>(array.size * size_of(array.dtype));
+  io::replace_file(path, {std::as_bytes(std::span(header)), io::Bytes(array.data, bytes)});
+}
+
 }  // namespace
 
 Array load(const std::string& path, const DType* type) {
@@ -93,6 +101,7 @@ Array load(const std::string& path, const DType* type) {
   const DType wanted = type != nullptr ? *type : header.type;
   if (wanted == header.type && !header.fortran_order) return array;
 
+  const engine::Unchecked unchecked;
   Expression stored(array);
   if (header.fortran_order) stored = stored.view(transpose_map(array->shape));
   if (wanted != header.type) check_exact(path, stored, wanted);
@@ -104,10 +113,12 @@ void save(const std::string& path, const Expression& x) {
     fail(Error::Kind::value, "save", '\'', path, "': a placeholder has no values");
   }
   const DType type = x.dtype() == DType::bfloat16 ? DType::float32 : x.dtype();
-  const Array array = evaluate(cast(x, type));
-  const std::string header = io::npy_header(type, array->shape);
-  const auto bytes = static_cast<std::size_t>(array->size * size_of(type));
-  io::replace_file(path, {std::as_bytes(std::span(header)), io::Bytes(array->data, bytes)});
+  if (const Node& node = node_of(x); node.kind == NodeKind::array && node.type == type) {
+    const auto& array = static_cast<const ArrayNode&>(node);
+    if (array.dense) return save_dense(path, array);
+  }
+  const engine::Unchecked unchecked;
+  save_dense(path, *evaluate(cast(x, type)));
 }
 
 }  // namespace onepass::core
