@@ -8,6 +8,7 @@
 #include "onepass/io.hpp"
 #include "onepass/kernel.hpp"
 #include "onepass/object_tensor.hpp"
+#include "onepass/pixels.hpp"
 #include "onepass/reductions.hpp"
 #include "onepass/settings.hpp"
 #include "onepass/tensor.hpp"

@@ -188,8 +188,9 @@ bool is_one_loop(const Program& program, Target target, bool jit) {
 TileKernel find_kernel(const Instruction& instruction, const Recipe& recipe) {
   const KernelTable& table = kernels_for(recipe.target);
   const Op op = instruction.op;
-  // An address is passed as it is.
-  const int arity = op == Op::gather || op == Op::call ? 1 : core::info(op).arity;
+  // An address or a pixel rule, which comes last, is passed as it is.
+  const bool has_setting = op == Op::gather || op == Op::call || op == Op::pixel_multiply;
+  const int arity = core::info(op).arity - (has_setting ? 1 : 0);
   unsigned singles = 0;
   for (int i = 0; i < arity; ++i) {
     const int argument = instruction.arguments[i];

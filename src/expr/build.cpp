@@ -179,6 +179,10 @@ Signature checked_signature(Op op, const std::array<const Held*, N>& operands) {
   std::array<OperandType, 3> types{};
   std::ranges::transform(operands, types.begin(), &Held::operand_type);
   const Signature result = signature(op, types.data());
+  if (!result.valid && about.typing == Typing::levels) {
+    fail(Error::Kind::type, about.name, "its operands must be all uint8 or all uint16, not ",
+         types[0].type, ", ", types[1].type, " and ", types[2].type);
+  }
   if (!result.valid) {
     fail(Error::Kind::type, about.name, "it is not defined for ",
          common_type(types.data(), types.data() + N));
@@ -223,9 +227,9 @@ Reference build_in_general(Signature signature, Argument a, Argument b, Argument
     settle_bound(second, false, signature.computed);
     settle_bound(third, true, signature.computed);
   }
-  settle(first, op, op == Op::where ? DType::boolean : signature.computed);
+  settle(first, op, converted_type(op, 0, signature.computed));
   settle(second, op, signature.computed);
-  settle(third, op, signature.computed);
+  settle(third, op, converted_type(op, 2, signature.computed));
   Builder builder(signature, first);
   builder.append(second);
   builder.append(third);

@@ -109,8 +109,8 @@ Id Graph::add_step(Step step, std::span<Id> arguments) {
     return compare_mixed(*this, op, arguments[0], arguments[1]);
   }
   std::array<Id, 3> converted{no_id, no_id, no_id};
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
-    converted[i] = cast(arguments[i], op == Op::where && i == 0 ? DType::boolean : step.computed());
+  for (int i = 0; i < std::ssize(arguments); ++i) {
+    converted[i] = cast(arguments[i], converted_type(op, i, step.computed()));
   }
   return apply(op, converted[0], converted[1], converted[2]);
 }

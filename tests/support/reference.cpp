@@ -34,7 +34,15 @@ constexpr std::string_view promotions[] = {
 // clang-format on
 
 /// What becomes of booleans and of integers.
-enum class Takes : std::uint8_t { all, no_booleans, booleans_as_int8, as_float, as_double, truth };
+enum class Takes : std::uint8_t {
+  all,
+  no_booleans,
+  booleans_as_int8,
+  as_float,
+  as_double,
+  truth,
+  levels
+};
 
 struct Row {
   Takes takes;
@@ -54,6 +62,15 @@ Whole power(Whole base, Whole exponent) {
   if (exponent == 0) return 1;
   const Whole root = power(base, exponent / 2);
   return times(times(root, root), exponent % 2 == 0 ? 1 : base);
+}
+
+Whole clamped(Whole value, DType type) {
+  return std::clamp(value, static_cast<Whole>(lowest(type)), static_cast<Whole>(highest(type)));
+}
+
+Whole blended(Whole front, Whole back, Whole alpha, DType type) {
+  const auto opaque = static_cast<Whole>(highest(type));
+  return (2 * (front * alpha + back * (opaque - alpha)) + opaque) / (2 * opaque);
 }
 
 bool shifts_out(Whole count, DType type) { return count < 0 || count >= Whole{8} * size_of(type); }
@@ -165,6 +182,12 @@ const std::map<Op, Row>& rows() {
       {Op::maximum, {all, WHOLE(std::max(a, b)), REAL(larger(a, b))}},
       {Op::minimum, {all, WHOLE(std::min(a, b)), REAL(smaller(a, b))}},
       {Op::clip, {all, WHOLE(std::min(std::max(a, b), c)), REAL(smaller(larger(a, b), c))}},
+      {Op::saturating_add, {booleans_as_int8, WHOLE(clamped(a + b, type)), nullptr}},
+      {Op::saturating_subtract, {booleans_as_int8, WHOLE(clamped(a - b, type)), nullptr}},
+      {Op::absolute_difference,
+       {booleans_as_int8, WHOLE(clamped(a < b ? b - a : a - b, type)),
+        REAL(std::fabs(narrow(a) - narrow(b)))}},
+      {Op::blend, {levels, WHOLE(blended(a, b, c, type)), nullptr}},
       {Op::where, {all, BOTH(a != 0 ? b : c)}},
       {Op::copysign, {as_float, nullptr, REAL(std::copysign(a, b))}},
       {Op::nextafter, {as_float, nullptr, REAL(neighbour(a, b, type))}},
@@ -279,6 +302,10 @@ std::optional<DType> computed_type(Op op, std::span<const Input> inputs) {
   DType type = row.takes == Takes::as_float && top_kind < 2 ? DType::float16 : DType::boolean;
   for (const DType next : types) type = promoted(type, next);
 
+  if (row.takes == Takes::levels &&
+      (types.front() != types.back() || (type != DType::uint8 && type != DType::uint16))) {
+    return std::nullopt;
+  }
   if (core::is_float(type)) return row.real == nullptr ? std::nullopt : std::optional(type);
   if (row.takes == Takes::as_double) return DType::float64;
   if (type == DType::boolean && row.takes == Takes::no_booleans) return std::nullopt;

@@ -8,7 +8,7 @@
 
 // X(name, arity, typing, form, cost)
 //   typing  a `Typing`, below
-//   form    `primitive`: defined in src/ops/scalar.hpp; `composed`: in src/plan/compose.cpp
+//   form    `primitive`: defined in src/ops; `composed`: in src/plan/compose.cpp
 //   cost    rough time of a primitive, in additions; it steers threading and what is stored
 // clang-format off
 #define ONEPASS_OPERATIONS(X)                                \
@@ -35,6 +35,10 @@
   X(maximum,             2, same,       primitive, 2)        \
   X(minimum,             2, same,       primitive, 2)        \
   X(clip,                3, same,       composed,  0)        \
+  X(saturating_add,      2, integer,    primitive, 3)        \
+  X(saturating_subtract, 2, integer,    primitive, 3)        \
+  X(absolute_difference, 2, number,     primitive, 3)        \
+  X(blend,               3, levels,     primitive, 10)       \
   X(where,               3, selection,  primitive, 1)        \
   X(copysign,            2, floating,   primitive, 1)        \
   X(nextafter,           2, floating,   primitive, 6)        \
@@ -89,10 +93,11 @@
   X(lgamma,              1, floating,   primitive, 60)       \
   X(digamma,             1, floating,   primitive, 50)
 
-// Steps that only the engine makes. They have no public function.
+// Steps that only the engine makes. No public function is generated for them.
 #define ONEPASS_INTERNAL_OPERATIONS(X)                       \
   X(cube,                1, number,     composed,  0)        \
   X(half_power,          1, floating,   composed,  0)        \
+  X(pixel_multiply,      3, integer,    special,   10)       \
   X(cast,                1, same,       special,   1)        \
   X(copy,                1, same,       special,   0)        \
   X(gather,              2, same,       special,   12)       \
@@ -114,6 +119,7 @@ enum class Typing : std::uint8_t {
   number,      ///< kept; booleans become `int8`
   integer,     ///< as `number`; floats are refused
   bits,        ///< kept; floats are refused
+  levels,      ///< `uint8` or `uint16` throughout, since the type sets the scale
   floating,    ///< integers become the narrowest float that holds them
   ratio,       ///< integers become `float64`
   comparison,  ///< kept, and gives booleans
@@ -147,6 +153,12 @@ constexpr const OpInfo& info(Op op) { return op_table[static_cast<int>(op)]; }
 constexpr bool is_direct_cast(DType to, DType from) {
   if (to == from || to == DType::boolean) return false;
   return to == DType::float32 || !(is_half(from) || (is_half(to) && size_of(from) <= 2));
+}
+
+/// What an operation converts one of its operands to. A mask and a pixel rule have fixed types.
+constexpr DType converted_type(Op op, int operand, DType computed) {
+  if (op == Op::where && operand == 0) return DType::boolean;
+  return op == Op::pixel_multiply && operand == 2 ? DType::uint32 : computed;
 }
 
 /// An operand's type. A plain scalar is weak: only its kind counts beside a tensor.
@@ -189,6 +201,10 @@ constexpr Signature signature(Op op, const OperandType* operands) {
     case Typing::bits: valid = !is_float(type); break;
     case Typing::integer: valid = !is_float(type); [[fallthrough]];
     case Typing::number: type = boolean ? DType::int8 : type; break;
+    case Typing::levels:
+      valid = type == DType::uint8 || type == DType::uint16;
+      for (; first != last; ++first) valid = valid && (first->weak || first->type == type);
+      break;
     case Typing::floating:
     case Typing::predicate:
       if (!is_float(type)) {

@@ -10,6 +10,7 @@
 #include "cpu/kernels/table.hpp"
 #include "onepass/core/expression.hpp"
 #include "ops/maths.hpp"
+#include "ops/pixels.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace onepass::cpu::HWY_NAMESPACE {

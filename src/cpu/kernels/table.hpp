@@ -68,6 +68,7 @@ void add_arithmetic_kernels(Target target, KernelTable& table);
 void add_cast_kernels(Target target, KernelTable& table);
 void add_copy_kernels(Target target, KernelTable& table);
 void add_fold_kernels(Target target, KernelTable& table);
+void add_pixel_kernels(Target target, KernelTable& table);
 /// Replaces the scalar loops of the maths functions, where there is a vector routine.
 void add_vector_maths_kernels(Target target, KernelTable& table);
 
