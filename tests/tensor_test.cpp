@@ -29,6 +29,7 @@ static_assert(gives<decltype(of<int8_t>() * 0.5F), double>);
 static_assert(gives<decltype(of<bool>() + 1), int64_t>);
 static_assert(gives<decltype(of<int8_t>() + of<uint8_t>()), int16_t>);
 static_assert(gives<decltype(of<int>() + of<float>()), double>);
+static_assert(gives<decltype(clip(of<int>(), 0, sizeof(int))), int>);
 static_assert(gives<decltype(of<int>() / 2), int>);
 static_assert(gives<decltype(divide(of<int>(), 2)), double>);
 static_assert(gives<decltype(sqrt(of<int16_t>())), float>);
@@ -267,7 +268,7 @@ TEST(ExpressionValues, ExplainNamesTheWorkWithoutDoingIt) {
   Tensor<double> x;
   Tensor<double> y;
   EXPECT_NE(explain(exp(a) * a).find("exp"), std::string::npos);
-  EXPECT_NE(explain(std::tie(x, y), tanh(a), deferred::sum(a)).find("sum"), std::string::npos);
+  EXPECT_NE(explain(std::tie(x, y), tanh(a), deferred::sum(a)).find("fold"), std::string::npos);
   EXPECT_EQ(x.size() + y.size(), 0);
 }
 

@@ -170,15 +170,22 @@ struct OperandType {
 constexpr DType common_type(const OperandType* first, const OperandType* last) {
   DType strong = DType::boolean;
   DType weak = DType::boolean;
+  int weak_kind = 0;  // not the kind of `weak`: `int` and `size_t` promote to a float
   bool any_strong = false;
+  // Floats go first, so that the order does not matter: `float16` holds `int8` and `uint8`, but not
+  // the `int16` that they promote to.
+  for (const OperandType* operand = first; operand != last; ++operand) {
+    if (!operand->weak && is_float(operand->type)) strong = operand->type;
+  }
   for (; first != last; ++first) {
     DType& group = first->weak ? weak : strong;
     group = promote(group, first->type);
+    if (first->weak && kind_of(first->type) > weak_kind) weak_kind = kind_of(first->type);
     any_strong = any_strong || !first->weak;
   }
-  if (!any_strong) return weak;
-  if (kind_of(weak) <= kind_of(strong)) return strong;
-  return is_float(weak) ? DType::float64 : DType::int64;
+  if (any_strong && weak_kind <= kind_of(strong)) return strong;
+  if (weak_kind == 1 && (any_strong || is_float(weak))) return DType::int64;
+  return any_strong ? DType::float64 : weak;
 }
 
 /// An operation with its types settled.
