@@ -55,8 +55,11 @@ FlatRun::FlatRun(const SharedPlan& plan, Config config) {
   if (pass.inputs.size() + pass.results.size() > most_streams ||
       !std::ranges::all_of(pass.inputs, is_elements))
     return;
-  limit_ = static_cast<std::int64_t>(cpu::threaded_nanoseconds /
+  const auto limit = [&] {
+    return static_cast<std::int64_t>(cpu::threaded_nanoseconds /
                                      cpu::nanoseconds_per_element(pass, config.target));
+  };
+  limit_ = FloatMode::compute(limit);
   executable_ = executable;
   plan_ = plan;
 }
