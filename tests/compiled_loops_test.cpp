@@ -54,7 +54,7 @@ class Program {
 
   Array array(DType type, const Shape& shape) {
     const Values values = random_.values(type, shape, awkward_);
-    return dense_ ? to_array(values) : random_.lay_out(values);
+    return random_.lay_out(values, dense_);
   }
   const Shape& shape() const { return shape_; }
 
@@ -233,7 +233,8 @@ TEST(CompiledLoops, StreamLargeResultsAtAnyAlignment) {
                   (row * 2 + column).untyped());
       for (std::int64_t i = 0; i < rows; ++i, data += 4 * strides[0]) {
         expected_row = row * 2 + i;
-        ASSERT_EQ(std::memcmp(data, expected_row.untyped()->data, 4 * columns), 0) << "in row " << i;
+        ASSERT_EQ(std::memcmp(data, expected_row.untyped()->data, 4 * columns), 0)
+            << "in row " << i;
         ASSERT_TRUE(gap == 0 || data[4 * columns] == std::byte{0xff}) << "after row " << i;
       }
       EXPECT_EQ(std::count<const std::byte*>(data, end, std::byte{0xff}), end - data);

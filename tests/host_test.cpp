@@ -296,8 +296,11 @@ TEST(GuardPages, NoByteOutsideAnOperandIsTouched) {
       ASSERT_TRUE(same(read(out), term.values)) << term.text;
 
       const Axes axes = random.axes(shape.size());
-      ASSERT_TRUE(same(read(core::reduce(core::Reduction::sum, out, &axes)),
-                       read(core::reduce(core::Reduction::sum, to_array(term.values), &axes))));
+      using enum core::Reduction;
+      const bool order_matters = axes.size() > 1 && core::is_float(out->dtype);
+      const core::Reduction reduction = order_matters ? count_nonzero : sum;
+      ASSERT_TRUE(same(read(core::reduce(reduction, out, &axes)),
+                       read(core::reduce(reduction, to_array(term.values), &axes))));
     });
   });
 }

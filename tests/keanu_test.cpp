@@ -194,7 +194,7 @@ TEST_F(KeanuArithmetic, ChainsOnTensorsViewsAndExpressions) {
 
   Expr<double> e = receiver;
   e.minus_in_place(1).unary_minus_in_place();
-  EXPECT_TRUE(holds(e, {3}, {0.75, 0, -2.5}));
+  EXPECT_TRUE(holds(e, {3}, {0.75, -0.0, -2.5}));
   EXPECT_TRUE(holds(receiver, {3}, {0.25, 1, 3.5}));
   EXPECT_TRUE(holds(Integers::create({7, -7}).div(2).pow(2), {2}, {9, 9}));
 }

@@ -110,9 +110,9 @@ TEST(Environment, OpenMPsThreadCountMayBeAList) {
   expect_in_new_process({"OMP_NUM_THREADS=5,2"}, [] { EXPECT_EQ(num_threads(), 5); });
 }
 
-TEST(Environment, AnUnreadableThreadCountIsPassedOver) {
+TEST(Environment, AnUnreadableThreadCountIsAnError) {
   expect_in_new_process({"ONEPASS_NUM_THREADS=many", "OMP_NUM_THREADS=5"},
-                        [] { EXPECT_EQ(num_threads(), 5); });
+                        [] { EXPECT_ERROR(num_threads(), "ONEPASS_NUM_THREADS", "many"); });
 }
 
 TEST(Environment, TheAffinityMaskLimitsTheThreads) {

@@ -153,11 +153,11 @@ Reach::Reach(const Shape& shape, const Strides& strides) {
   }
 }
 
-core::Array Random::lay_out(const Values& values) {
+core::Array Random::lay_out(const Values& values, bool dense) {
   const std::int64_t size = size_of(values.type);
   // Now and then the elements are fields of packed records, so strides are no multiple of them.
-  const std::int64_t unit = chance(0.03) ? size + between(1, 3) : size;
-  const Strides steps = strides(values.shape);
+  const std::int64_t unit = !dense && chance(0.03) ? size + between(1, 3) : size;
+  const Strides steps = dense ? row_major(values.shape) : strides(values.shape);
   const Reach reach(values.shape, steps);
   const std::int64_t lead = chance(0.15) ? between(0, 63) : size * between(0, 16);
   const std::int64_t trail = chance(0.5) ? 0 : 64;  // none, so that a sanitizer sees a long read

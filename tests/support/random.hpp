@@ -54,8 +54,8 @@ class Random {
   Strides strides(const Shape& shape);
   /// Memory filled with a pattern.
   std::vector<std::byte>& memory(std::int64_t bytes);
-  /// The values in fresh memory, with random strides and alignment.
-  core::Array lay_out(const Values& values);
+  /// The values in fresh memory, with random alignment and, unless `dense`, random strides.
+  core::Array lay_out(const Values& values, bool dense = false);
 
   /// Runs `action`, and says whether it left alone all of this memory but the destinations.
   testing::AssertionResult writes_only(const std::vector<const core::Array*>& destinations,
