@@ -115,7 +115,7 @@ BlockProgram::Runner::Runner(const BlockProgram& program, std::byte* scratch)
       row_strides_(reinterpret_cast<std::int64_t*>(pointers_ + program.streams_.size())),
       staged_from_(pointers_ + 2 * program.streams_.size()) {}
 
-void BlockProgram::Runner::run(std::int64_t rows, std::int64_t columns, bool stream) {
+void BlockProgram::Runner::run(std::int64_t rows, std::int64_t columns, Traffic traffic) {
   const auto in_memory = [this](int i) {
     return Block{origins_[i], program_.streams_[i].row_stride, program_.streams_[i].column_stride};
   };
@@ -150,7 +150,7 @@ void BlockProgram::Runner::run(std::int64_t rows, std::int64_t columns, bool str
     const bool packed = program_.packed_;
     executable->run(pointers_, row_strides_, packed ? 1 : rows, packed ? rows * columns : columns,
                     scratch_ + program_.executable_scratch_,
-                    stream && program_.staged_results_.empty());
+                    {traffic.prefetch, traffic.stream && program_.staged_results_.empty()});
   }
   for (const int i : program_.staged_results_) {
     const Stream& each = program_.streams_[i];

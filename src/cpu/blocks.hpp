@@ -41,7 +41,7 @@ class BlockProgram {
 
     /// Where each stream's block starts. The caller sets them before each run.
     std::byte** origins() const { return origins_; }
-    void run(std::int64_t rows, std::int64_t columns, bool stream = false);
+    void run(std::int64_t rows, std::int64_t columns, Traffic traffic);
     /// The values of the last run, for a result that is to be folded.
     Block folded(int stream) const;
 

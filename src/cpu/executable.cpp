@@ -17,6 +17,7 @@ using plan::Program;
 
 /// What the tiles may take of L1, which also holds the operands on their way through.
 constexpr std::int64_t tiles_budget = 12 << 10;
+constexpr std::int64_t prefetched_tile = 1024;
 
 /// Gives each value that crosses stages a pointer: its stream's, or that of a tile, which is
 /// reused once its last reader has run.
@@ -188,13 +189,12 @@ bool Executable::build(const Recipe& recipe) {
     steps_.push_back(recipe.single[input] ? 0 : size_of(program.inputs[input]));
   }
   for (const int result : program.results) steps_.push_back(size_of(program.type(result)));
-  std::int64_t widest = 1;
   for (const Instruction& instruction : program.code)
-    widest = std::max(widest, size_of(instruction.type));
+    widest_ = std::max(widest_, size_of(instruction.type));
   tile_count_ = pointers.tile_count();
   const auto share = static_cast<std::uint64_t>(tiles_budget / std::max(tile_count_, 1));
   tile_bytes_ = std::clamp<std::int64_t>(std::bit_floor(share), 512, 4096);
-  tile_length_ = stages_.size() == 1 ? INT64_MAX / 16 : tile_bytes_ / widest;
+  tile_length_ = stages_.size() == 1 ? INT64_MAX / 16 : tile_bytes_ / widest_;
   table_bytes_ = core::round_up(8 * (std::ssize(steps_) + tile_count_), core::cache_line);
   scratch_bytes_ = table_bytes_ + tile_count_ * tile_bytes_;
   return true;
@@ -202,21 +202,30 @@ bool Executable::build(const Recipe& recipe) {
 
 void Executable::run_stages(std::byte* const* pointers, const std::int64_t* row_strides,
                             std::int64_t rows, std::int64_t columns, std::byte* scratch,
-                            bool stream) const {
+                            Traffic traffic) const {
+  // Short tiles keep the requests to memory flowing while the maths functions run.
+  const std::int64_t length = traffic.prefetch
+                                  ? std::min<std::int64_t>(tile_length_, prefetched_tile / widest_)
+                                  : tile_length_;
   auto** table = reinterpret_cast<std::byte**>(scratch);
   const std::size_t streams = steps_.size();
   for (int tile = 0; tile < tile_count_; ++tile) {
     table[streams + tile] = scratch + table_bytes_ + tile * tile_bytes_;
   }
   for (std::int64_t row = 0; row < rows; ++row) {
-    for (std::int64_t column = 0; column < columns; column += tile_length_) {
+    for (std::int64_t column = 0; column < columns; column += length) {
       for (std::size_t i = 0; i < streams; ++i) {
         table[i] = pointers[i] + column * steps_[i] + (row == 0 ? 0 : row * row_strides[i]);
       }
-      const std::int64_t count = std::min(tile_length_, columns - column);
+      for (int i = 0; traffic.prefetch && i < schedule_.program.input_count(); ++i) {
+        const std::int64_t bytes = length * steps_[i];
+        for (std::int64_t line = 0; line < bytes; line += core::cache_line)
+          __builtin_prefetch(table[i] + 3 * bytes + line);
+      }
+      const std::int64_t count = std::min(length, columns - column);
       for (const Stage& stage : stages_) {
         if (stage.loop != nullptr) {
-          stage.loop(table, count, nullptr, 1, stream);
+          stage.loop(table, count, nullptr, 1, traffic.stream);
         } else {
           const auto& at = stage.pointers;
           stage.kernel(table[at[0]], table[at[1]], table[at[2]], table[at[3]], count);

@@ -9,6 +9,14 @@
 
 namespace onepass::cpu {
 
+/// How to treat operands that do not fit the cache.
+struct Traffic {
+  /// Ask for the next tiles' inputs early.
+  bool prefetch = false;
+  /// Let stores bypass the cache. The caller then fences.
+  bool stream = false;
+};
+
 /// A program ready to run: compiled loops and tile kernels that pass values through tiles in L1.
 class Executable {
  public:
@@ -20,13 +28,13 @@ class Executable {
   std::int64_t scratch_bytes() const { return scratch_bytes_; }
 
   /// `pointers` and `row_strides` are the inputs' and then the results'. Elements are adjacent
-  /// along a row, or single. After `stream`, the caller fences.
+  /// along a row, or single.
   void run(std::byte* const* pointers, const std::int64_t* row_strides, std::int64_t rows,
-           std::int64_t columns, std::byte* scratch, bool stream) const {
+           std::int64_t columns, std::byte* scratch, Traffic traffic) const {
     if (only_loop_ != nullptr) {
-      only_loop_(pointers, columns, row_strides, rows, stream);
+      only_loop_(pointers, columns, row_strides, rows, traffic.stream);
     } else {
-      run_stages(pointers, row_strides, rows, columns, scratch, stream);
+      run_stages(pointers, row_strides, rows, columns, scratch, traffic);
     }
   }
 
@@ -43,7 +51,7 @@ class Executable {
 
   bool build(const Recipe& recipe);
   void run_stages(std::byte* const* pointers, const std::int64_t* row_strides, std::int64_t rows,
-                  std::int64_t columns, std::byte* scratch, bool stream) const;
+                  std::int64_t columns, std::byte* scratch, Traffic traffic) const;
 
   jit::Loop only_loop_ = nullptr;
   std::int64_t scratch_bytes_ = 0;
@@ -51,6 +59,7 @@ class Executable {
   std::vector<Stage> stages_;
   std::vector<std::int64_t> steps_;  // bytes from one element of each stream to the next
   int tile_count_ = 0;
+  std::int64_t widest_ = 1;
   std::int64_t tile_length_ = 0;
   std::int64_t tile_bytes_ = 0;
   std::int64_t table_bytes_ = 0;

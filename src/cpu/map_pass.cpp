@@ -1,5 +1,4 @@
 // Element-wise passes: two of the loops are cut into blocks, and threads share the blocks.
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -22,18 +21,6 @@ std::int64_t knob(const char* name, std::int64_t value) {
 constexpr std::int64_t buffers_budget = 16 << 10;
 /// A block's time: long beside the cost of starting one, and short enough to share evenly.
 constexpr double block_nanoseconds = 1500;
-
-/// Data past this size would not be found in the cache again, so results bypass it.
-std::int64_t streaming_bytes() {
-#if defined(_SC_LEVEL3_CACHE_SIZE)
-  // Some systems report the sum over all chiplets, or a cache that many tenants share.
-  static const std::int64_t bytes =
-      std::clamp<std::int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), 8 << 20, 32 << 20);
-  return knob("K_STREAM", bytes);
-#else
-  return 32 << 20;
-#endif
-}
 
 void finish_streaming() {
 #if defined(__x86_64__)
@@ -58,8 +45,9 @@ class MapPass final : public PreparedPass {
     choose_block(transposes);
     blocks_.reserve(steps_[row_] * steps_[column_]);
     scratch_bytes_ = blocks_.scratch_bytes();
-    streams_ = !pass.program.in_place && footprint(streams) > streaming_bytes() &&
-               (blocks_.is_packed() || steps_[column_] >= 256);
+    // Short runs of results would leave part of a cache line to each store.
+    streams_ =
+        is_large_ && !pass.program.in_place && (blocks_.is_packed() || steps_[column_] >= 128);
   }
 
   void run(const Bindings& bindings, std::byte* scratch) const override {
@@ -141,20 +129,6 @@ class MapPass final : public PreparedPass {
     }
   }
 
-  /// The bytes that it reads and writes, counting each buffer once.
-  std::int64_t footprint(const std::vector<plan::Access>& streams) const {
-    std::vector<std::int64_t> bytes;
-    for (std::size_t s = 0; s < streams.size(); ++s) {
-      std::int64_t own =
-          streams[s].kind == plan::Access::Kind::elements ? size_of(streams[s].type) : 0;
-      for (const Loop& loop : loops_) own *= loop.strides[s] == 0 ? 1 : loop.extent;
-      const auto buffer = static_cast<std::size_t>(streams[s].buffer);
-      bytes.resize(std::max(bytes.size(), buffer + 1));
-      bytes[buffer] = std::min(own, std::int64_t{1} << 40);
-    }
-    return std::reduce(bytes.begin(), bytes.end());
-  }
-
   void run_block(BlockProgram::Runner& runner, const Bindings& bindings, std::int64_t block) const {
     std::byte** origins = runner.origins();
     find_origins(bindings, origins);
@@ -167,7 +141,7 @@ class MapPass final : public PreparedPass {
       if (i == row_) rows = std::min(rows, loop.extent - start);
       if (i == column_) columns = std::min(columns, loop.extent - start);
     }
-    runner.run(rows, columns, streams_);
+    runner.run(rows, columns, {is_large_, streams_});
   }
 
   Nest loops_;

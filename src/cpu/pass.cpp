@@ -1,8 +1,39 @@
 #include "cpu/pass.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
+#include <map>
+
 namespace onepass::cpu {
+namespace {
+
+/// What one call can expect to keep in the last level of cache.
+std::int64_t cache_bytes() {
+  // Some systems report nothing, the sum over all chiplets, or a cache that many tenants share.
+  static const auto bytes =
+      std::clamp<std::int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), 8 << 20, 32 << 20);
+  return bytes;
+}
+
+/// The bytes that a whole pass reads and writes, counting each buffer once.
+std::int64_t footprint(const plan::Pass& pass) {
+  std::map<int, std::int64_t> by_buffer;
+  std::int64_t total = 0;
+  for (const plan::Access& stream : streams_of(pass)) {
+    if (stream.kind != plan::Access::Kind::elements) continue;
+    std::int64_t bytes = size_of(stream.type);
+    for (int axis = 0; axis < pass.shape.size(); ++axis) {
+      if (stream.layout.strides[axis] != 0) bytes *= pass.shape[axis];
+    }
+    bytes = std::min(bytes, std::int64_t{1} << 40);
+    total += bytes - std::exchange(by_buffer[stream.buffer], bytes);
+  }
+  return total;
+}
+
+}  // namespace
 
 double nanoseconds_per_element(const plan::Pass& pass, Target target) {
   constexpr double per_byte_moved = 0.006;
@@ -25,8 +56,9 @@ double nanoseconds_per_element(const plan::Pass& pass, Target target) {
 PreparedPass::PreparedPass(const plan::Pass& pass, const Shape& shape, const Options& options)
     : pass_(pass),
       element_nanoseconds_(nanoseconds_per_element(pass, options.target)),
-      threads_(threads_for(element_nanoseconds_ * static_cast<double>(shape.product()),
-                           pass.serial ? 1 : options.threads)) {
+      nanoseconds_(element_nanoseconds_ * static_cast<double>(shape.product())),
+      threads_(threads_for(nanoseconds_, pass.serial ? 1 : options.threads)),
+      is_large_(footprint(pass) > cache_bytes()) {
   for (const plan::Access& stream : streams_of(pass))
     places_.push_back({stream.buffer, stream.layout.offset});
 }

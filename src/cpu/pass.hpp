@@ -51,11 +51,16 @@ class PreparedPass {
     if (bindings.start != nullptr) move_origins(*bindings.start, origins);
   }
 
-  Crew crew(std::byte* scratch) const { return {threads_, scratch, scratch_bytes_}; }
+  Crew crew(std::byte* scratch) const {
+    return {threads_, scratch, scratch_bytes_, nanoseconds_ < brief_nanoseconds};
+  }
 
   const plan::Pass& pass_;
   const double element_nanoseconds_;
+  const double nanoseconds_;
   const int threads_;
+  /// Whether its data would not stay in the cache.
+  const bool is_large_;
   BlockProgram blocks_;
   std::int64_t scratch_bytes_ = 0;
 

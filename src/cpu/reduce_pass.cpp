@@ -194,7 +194,7 @@ class ReducePass final : public PreparedPass {
 
   void fold_short_rows(Work& work, std::int64_t strip) const {
     const std::int64_t rows = enter(work, strip);
-    work.runner.run(rows, length_);
+    work.runner.run(rows, length_, {is_large_});
     for (const Fold& fold : folds_) {
       const Block values = work.runner.folded(fold.stream);
       fold.kernels.each_row(work.own + fold.space, values.data, values.row_stride, rows, length_);
@@ -215,7 +215,7 @@ class ReducePass final : public PreparedPass {
       rows =
           std::min({block_elements_ / inner, (end - index) / inner, outer - index / inner % outer});
     }
-    work.runner.run(rows, way_ == Way::columns ? width : run);
+    work.runner.run(rows, way_ == Way::columns ? width : run, {is_large_});
     const std::int64_t count = way_ == Way::columns ? run : rows * run;
     const bool is_last = index + count == end;
     for (const Fold& fold : folds_) {

@@ -1,14 +1,15 @@
 #include "cpu/threads.hpp"
 
 #include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <pthread.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <exception>
 #include <memory>
-#include <optional>
+#include <thread>
 #include <vector>
 
 #include "core/float_mode.hpp"
@@ -20,61 +21,144 @@ extern "C" [[gnu::weak, gnu::visibility("default")]] int omp_in_parallel();
 namespace onepass::cpu {
 namespace {
 
-/// A private arena, which one call at a time may use, so that all callers share one budget.
+using Clock = std::chrono::steady_clock;
+
+/// How long a helper waits for the next call before it goes back to oneTBB, and so to sleep.
+constexpr std::chrono::microseconds linger(100);
+
+/// Spins, and now and then lets another thread have the core.
+void relax(int spins) {
+  if (spins % 64 == 63) std::this_thread::yield();
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#else
+  asm volatile("yield");
+#endif
+}
+
+/// Helpers are tasks in a private oneTBB arena. One stays for the next call, which then reaches it
+/// in a tenth of the time that a new task takes. A call waits only for helpers that joined it, and
+/// one call at a time has the pool, so that all callers share one budget.
 class Pool {
  public:
   static Pool* try_acquire() {
-    if ((omp_in_parallel != nullptr && omp_in_parallel() != 0) ||
-        taken.exchange(true, std::memory_order_acquire)) {
-      return nullptr;
-    }
-    return &instance();
+    if (omp_in_parallel != nullptr && omp_in_parallel() != 0) return nullptr;
+    // Never destroyed, since the host's static destructors may still evaluate.
+    static Pool& pool = *new Pool;
+    return taken.exchange(true, std::memory_order_acquire) ? nullptr : &pool;
   }
 
   static void release() { taken.store(false, std::memory_order_release); }
 
   void run(const Crew& crew, std::int64_t count, Worker worker, const void* context) {
     // oneTBB prints a warning when it is asked for more threads than there are cores.
-    const auto threads = static_cast<int>(std::min<std::int64_t>({crew.threads, count, cores_}));
-    const std::span shares(shares_.data(), threads);
+    const auto threads =
+        static_cast<int>(std::min<std::int64_t>({crew.threads, count, std::ssize(shares_)}));
     for (int i = 0; i < threads; ++i) {
-      shares[i].end = count * (i + 1) / threads;
-      shares[i].next.store(count * i / threads, std::memory_order_relaxed);
+      shares_[i].end = count * (i + 1) / threads;
+      shares_[i].next.store(count * i / threads, std::memory_order_relaxed);
     }
-    const std::int64_t batch = core::divide_up(count, 16 * threads);
-    const void* caller = __builtin_thread_pointer();
-    const auto work = [&](int own) {
-      std::optional<core::Scratch> scratch;
-      try {
-        if (__builtin_thread_pointer() != caller) scratch.emplace(crew.scratch_bytes);
-      } catch (const std::exception&) {
-        return;  // out of memory: the caller has its space, and does this share too
-      }
-      const core::FloatMode mode;
-      Items items(shares, own, batch);
-      worker(context, items, scratch ? scratch->data() : crew.scratch);
-    };
-    arena_.execute([&] { tbb::parallel_for(0, threads, work, tbb::static_partitioner()); });
-    const auto unfinished = [](const Items::Share& share) { return share.next < share.end; };
-    if (std::ranges::any_of(shares, unfinished)) work(0);
+    job_ = {worker, context, core::divide_up(count, 16 * threads), crew.scratch_bytes, threads};
+    door_ = (door_.load(std::memory_order_relaxed) + next_call) | open;
+    summon(threads, crew.is_brief);
+    work(0, crew.scratch);
+    door_ &= ~open;
+    for (int spins = 0; door_.load(std::memory_order_acquire) % open != 0; ++spins) relax(spins);
+    if (failed_.load(std::memory_order_relaxed)) {
+      failed_ = false;
+      std::rethrow_exception(std::exchange(failure_, nullptr));
+    }
   }
 
  private:
-  Pool() : cores_(tbb::info::default_concurrency()), arena_(cores_), shares_(cores_) {
+  struct Job {
+    Worker worker;
+    const void* context;
+    std::int64_t batch;
+    std::int64_t scratch_bytes;
+    int threads;
+  };
+
+  // The door counts the calls, tells whether this one still takes helpers, and counts those inside.
+  static constexpr std::uint64_t open = 1 << 16;
+  static constexpr std::uint64_t next_call = 2 * open;
+
+  Pool()
+      : arena_(tbb::info::default_concurrency()),
+        shares_(arena_.max_concurrency()),
+        present_(shares_.size()) {
     // The child has none of the workers, and may have inherited their locks.
     pthread_atfork(nullptr, nullptr, [] { taken = true; });
   }
 
-  /// Never destroyed, since the host's static destructors may still evaluate.
-  static Pool& instance() {
-    static Pool& pool = *new Pool;
-    return pool;
+  /// Waking a thread takes longer than a brief call does, so that pays only in a run of them.
+  void summon(int threads, bool is_brief) noexcept {
+    for (int helper = 1; helper < threads; ++helper) {
+      if (present_[helper]) continue;
+      if (std::exchange(is_brief, false)) {
+        const Clock::time_point now = Clock::now();
+        if (now - std::exchange(last_lone_call_, now) > linger) return;
+      }
+      if (present_[helper].exchange(true)) continue;
+      try {
+        arena_.enqueue([this, helper] { stay(helper); });
+      } catch (const std::exception&) {
+        present_[helper] = false;  // the others take its share
+      }
+    }
+  }
+
+  void stay(int helper) noexcept {
+    std::uint64_t last_call = 0;
+    const auto is_new = [&](std::uint64_t door) {
+      return (door & open) != 0 && door / next_call != last_call;
+    };
+    Clock::time_point deadline = Clock::now() + linger;
+    for (int spins = 0;; relax(spins++)) {
+      std::uint64_t door = door_.load(std::memory_order_relaxed);
+      if (is_new(door) && door_.compare_exchange_strong(door, door + 1)) {
+        last_call = door / next_call;
+        const bool is_wanted = helper < job_.threads;
+        if (is_wanted) help(helper);
+        door_.fetch_sub(1, std::memory_order_release);
+        if (is_wanted) deadline = Clock::now() + linger;
+        spins = 0;
+      } else if (spins % 64 == 63 && Clock::now() > deadline) {
+        // A call that came just now saw this helper as present, and counts on it.
+        present_[helper] = false;
+        if (!is_new(door_) || present_[helper].exchange(true)) return;
+      }
+    }
+  }
+
+  void help(int helper) noexcept {
+    try {
+      const core::Scratch scratch(job_.scratch_bytes);
+      const core::FloatMode mode;
+      work(helper, scratch.data());
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the others take its share
+    }
+  }
+
+  void work(int own, std::byte* scratch) noexcept {
+    try {
+      Items items({shares_.data(), shares_.data() + job_.threads}, own, job_.batch);
+      job_.worker(job_.context, items, scratch);
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
   }
 
   static inline constinit std::atomic<bool> taken = false;
-  int cores_;
-  tbb::task_arena arena_;
+
+  alignas(core::cache_line) std::atomic<std::uint64_t> door_ = 0;
+  Job job_{};
+  alignas(core::cache_line) tbb::task_arena arena_;
   std::vector<Items::Share> shares_;
+  std::vector<std::atomic<bool>> present_;
+  alignas(core::cache_line) Clock::time_point last_lone_call_;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr failure_;
 };
 
 }  // namespace

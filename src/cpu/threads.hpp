@@ -11,7 +11,9 @@ namespace onepass::cpu {
 int threads_for(double nanoseconds, int budget);
 
 /// The least work that is ever shared.
-inline constexpr double threaded_nanoseconds = 6000;
+inline constexpr double threaded_nanoseconds = 4000;
+/// Less work than this is not worth waking a thread for.
+inline constexpr double brief_nanoseconds = 40000;
 
 /// Hands one thread its items. It starts on its own share, the same on every call so that its data
 /// stays in that core's cache, and then helps with the others'.
@@ -50,6 +52,7 @@ struct Crew {
   /// The calling thread's scratch space. Each helper gets as much.
   std::byte* scratch;
   std::int64_t scratch_bytes;
+  bool is_brief = false;
 };
 
 using Worker = void (*)(const void* context, Items& items, std::byte* scratch);

@@ -78,7 +78,7 @@ void FlatRun::collect(std::span<const plan::Operand> operands, std::byte** point
 void FlatRun::run_with_scratch(std::byte* const* pointers, std::int64_t count) const {
   const Scratch scratch(executable_->scratch_bytes());
   const FloatMode mode;
-  executable_->run(pointers, nullptr, 1, count, scratch.data(), false);
+  executable_->run(pointers, nullptr, 1, count, scratch.data(), {});
 }
 
 bool try_flat(ArrayNode& destination, const Node& value) {

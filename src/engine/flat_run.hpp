@@ -28,7 +28,7 @@ class FlatRun {
   void run(std::byte* const* pointers, std::int64_t count) const {
     if (executable_->scratch_bytes() != 0) return run_with_scratch(pointers, count);
     const core::FloatMode mode;
-    executable_->run(pointers, nullptr, 1, count, nullptr, false);
+    executable_->run(pointers, nullptr, 1, count, nullptr, {});
   }
 
  private:
