@@ -14,12 +14,13 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_compile_options(
-  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+  "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
   $<$<BOOL:${ONEPASS_WERROR}>:-Werror>)
 
 include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 add_subdirectory(src)
+add_subdirectory(bindings/c)
 include(cmake/install.cmake)
 
 if(ONEPASS_BUILD_TESTS)

@@ -13,3 +13,10 @@ target_compile_definitions(hillshade PRIVATE
 
 find_package(Threads REQUIRED)
 target_link_libraries(kernel PRIVATE Threads::Threads)
+
+# Linked as C++ so that it takes that language's flags, which a sanitized library needs.
+enable_language(C)
+add_executable(norm norm.c)
+target_link_libraries(norm PRIVATE onepass::onepass)
+set_target_properties(norm PROPERTIES LINKER_LANGUAGE CXX)
+add_test(NAME example.norm COMMAND norm)
