@@ -9,6 +9,7 @@
 #include "onepass/kernel.hpp"
 #include "onepass/object_tensor.hpp"
 #include "onepass/pixels.hpp"
+#include "onepass/products.hpp"
 #include "onepass/reductions.hpp"
 #include "onepass/settings.hpp"
 #include "onepass/tensor.hpp"

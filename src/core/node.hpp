@@ -14,7 +14,17 @@
 
 namespace onepass::core {
 
-enum class NodeKind : std::uint8_t { array, fragment, position, view, reshape, take, call, reduce };
+enum class NodeKind : std::uint8_t {
+  array,
+  fragment,
+  position,
+  view,
+  reshape,
+  take,
+  call,
+  reduce,
+  product
+};
 
 inline constexpr std::int64_t handle_weight = std::int64_t{1} << 60;
 

@@ -75,6 +75,7 @@ void PreparedPass::move_origins(const Dims& start, std::byte** origins) const {
 
 std::unique_ptr<PreparedPass> PreparedPass::make(const plan::Pass& pass, const Shape& shape,
                                                  const Options& options) {
+  if (pass.product) return prepare_product(pass, options);
   return pass.reduced == 0 ? prepare_map(pass, shape, options)
                            : prepare_reduction(pass, shape, options);
 }

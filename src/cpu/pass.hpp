@@ -57,8 +57,8 @@ class PreparedPass {
 
   const plan::Pass& pass_;
   const double element_nanoseconds_;
-  const double nanoseconds_;
-  const int threads_;
+  double nanoseconds_;
+  int threads_;
   /// Whether its data would not stay in the cache.
   const bool is_large_;
   BlockProgram blocks_;
@@ -79,5 +79,6 @@ std::unique_ptr<PreparedPass> prepare_map(const plan::Pass& pass, const Shape& s
                                           const Options& options);
 std::unique_ptr<PreparedPass> prepare_reduction(const plan::Pass& pass, const Shape& shape,
                                                 const Options& options);
+std::unique_ptr<PreparedPass> prepare_product(const plan::Pass& pass, const Options& options);
 
 }  // namespace onepass::cpu

@@ -49,7 +49,7 @@ bool has_independent_rows(const plan::Plan& plan) {
   const Shape& first = plan.passes[0].shape;
   for (const Pass& pass : plan.passes) {
     if (pass.shape.empty() || pass.shape[0] != first[0] || pass.shape.product() == 0 ||
-        core::contains(pass.reduced, 0) || pass.serial || !pass.checks.empty()) {
+        core::contains(pass.reduced, 0) || pass.serial || pass.product || !pass.checks.empty()) {
       return false;
     }
     for (const Access& read : pass.inputs) {

@@ -47,7 +47,8 @@ std::string describe(const Node& node, int depth) {
   }
   std::vector<std::string> arguments;
   for_each_child(node, [&](const Node& child) { arguments.push_back(describe(child, depth - 1)); });
-  constexpr const char* names[] = {"positions", "view", "reshape", "take", "apply", "reduce"};
+  constexpr const char* names[] = {"positions", "view",   "reshape", "take",
+                                   "apply",     "reduce", "matmul"};
   return application(names[static_cast<int>(node.kind) - static_cast<int>(NodeKind::position)],
                      arguments);
 }

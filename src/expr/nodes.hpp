@@ -172,6 +172,21 @@ struct Term final : Node, Pooled<Term> {
   }
 };
 
+/// `matmul` of two factors of one type. Clearing a `Term` would take as long as a small product.
+struct ProductNode final : Node, Pooled<ProductNode> {
+  Expression factors[2];
+  Shape shape;
+
+  ProductNode(Expression a, Expression b)
+      : Node(NodeKind::product, node_of(a.reference())->type, &shape),
+        factors{std::move(a), std::move(b)} {}
+
+  void dispose(Node*& dead) noexcept override {
+    for (Expression& factor : factors) drop(factor.detach(), dead);
+    delete this;
+  }
+};
+
 [[noreturn]] void refuse_moved_from();
 
 inline Node& node_of(const Expression& expression) {
@@ -185,6 +200,10 @@ void for_each_child(const Node& node, Visit&& visit) {
   if (node.kind == NodeKind::fragment) {
     for (const Entry& entry : static_cast<const Fragment&>(node).used()) {
       if (entry.is_reference()) visit(*node_of(entry.value));
+    }
+  } else if (node.kind == NodeKind::product) {
+    for (const Expression& factor : static_cast<const ProductNode&>(node).factors) {
+      visit(node_of(factor));
     }
   } else if (node.kind != NodeKind::array) {
     for (const Expression& input : static_cast<const Term&>(node).inputs) {

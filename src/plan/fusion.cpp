@@ -8,6 +8,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "plan/products.hpp"
+
 namespace onepass::plan {
 
 using namespace core;
@@ -57,7 +59,10 @@ struct Order {
 class Fusion {
  public:
   Fusion(const Graph& graph, const Statement& statement)
-      : graph_(graph), statement_(statement), vertices_(graph.size()) {
+      : graph_(graph),
+        statement_(statement),
+        vertices_(graph.size()),
+        updates_(find_updates(graph, statement)) {
     plan_.output_count = statement.output_count();
     plan_.operand_count = static_cast<int>(statement.operands().size());
     plan_.merged_operands = graph.merged_operands();
@@ -71,6 +76,7 @@ class Fusion {
     for (Id id = 0; id < graph_.size(); ++id) {
       for (const int demand : vertices_[id].demands) emit(id, demands_[demand]);
     }
+    for (const auto& [pass, id] : products_) emit_product(pass, id);
     return finish();
   }
 
@@ -78,13 +84,19 @@ class Fusion {
   const ArrayNode& destination(int output) const { return *statement_.operands()[output].array; }
   std::int64_t size(int pass) const { return plan_.passes[pass].shape.product(); }
 
+  /// The first stage that can use a vertex. A reduction or a product must be complete by then.
+  int ready_stage(Id id) const {
+    const Kind kind = graph_[id].kind;
+    return vertices_[id].stage + int{kind == Kind::reduce || kind == Kind::product};
+  }
+
   void measure(Id id) {
     const Vertex& vertex = graph_[id];
     VertexPlan& own = vertices_[id];
     for (int i = 0; i < 3 && vertex.arguments[i] != no_id; ++i) {
       const Id argument = vertex.arguments[i];
       const VertexPlan& other = vertices_[argument];
-      own.stage = std::max(own.stage, other.stage + int{graph_[argument].kind == Kind::reduce});
+      own.stage = std::max(own.stage, ready_stage(argument));
       if (!is_fused(vertex, i) || (i > 0 && argument == vertex.arguments[0])) continue;
       own.cost = std::min(own.cost + other.cost, 1 << 20);
       own.calls = own.calls || other.calls;
@@ -101,14 +113,19 @@ class Fusion {
   }
 
   int find_pass(Order order, const Shape& shape, AxisSet reduced = 0) {
-    std::vector<int>& peers = passes_by_order_[order];
-    for (const int peer : peers) {
+    for (const int peer : passes_by_order_[order]) {
       Pass& pass = plan_.passes[peer];
+      if (pass.product) continue;
       if (pass.shape == shape && (pass.reduced == reduced || pass.reduced == 0 || reduced == 0)) {
         pass.reduced |= reduced;
         return peer;
       }
     }
+    return add_pass(order, shape, reduced);
+  }
+
+  int add_pass(Order order, const Shape& shape, AxisSet reduced = 0) {
+    std::vector<int>& peers = passes_by_order_[order];
     peers.push_back(static_cast<int>(plan_.passes.size()));
     plan_.passes.emplace_back().shape = shape;
     plan_.passes.back().reduced = reduced;
@@ -150,12 +167,17 @@ class Fusion {
   void add_output(int output) {
     const Id id = graph_.values()[output];
     const ArrayNode& array = destination(output);
-    const bool reduces = graph_[id].kind == Kind::reduce;
-    if (reduces && vertices_[id].buffer < 0 && can_hold(output, id)) {
+    if (const auto& update = updates_[output];
+        update && vertices_[update->product].stage >= checked_stage_) {
+      vertices_[update->product].buffer = output;
+      return;
+    }
+    updates_[output].reset();
+    if (ready_stage(id) > vertices_[id].stage && vertices_[id].buffer < 0 && can_hold(output, id)) {
       vertices_[id].buffer = output;
       return;
     }
-    const int stage = std::max(vertices_[id].stage + int{reduces}, checked_stage_);
+    const int stage = std::max(ready_stage(id), checked_stage_);
     const int pass = output_passes_[output] = find_pass({stage, 0}, array.shape);
     const int map = maps_.add(broadcast_map(graph_.shape(id), array.shape));
     add_result(pass, demand(id, pass, map), {output, {0, array.byte_strides}, array.dtype});
@@ -172,6 +194,7 @@ class Fusion {
         break;
       case Kind::constant: break;
       case Kind::reduce: place_reduction(id); break;
+      case Kind::product: place_product(id); break;
       case Kind::check:
       case Kind::reshape:
         for (const Id argument : vertex.arguments) {
@@ -209,6 +232,15 @@ class Fusion {
     const int pass = find_pass({own.stage, 0}, shape, axes);
     add_result(pass, demand(vertex.arguments[0], pass, identities_[pass]),
                {own.buffer, layout, vertex.type}, axes == 0 ? Op::copy : vertex.op);
+  }
+
+  void place_product(Id id) {
+    if (vertices_[id].buffer < 0) find_buffer(id);
+    const int pass = add_pass({vertices_[id].stage, 0}, graph_.shape(id));
+    plan_.passes[pass].product = MatrixProduct{};
+    plan_.divisible = false;
+    for (const int i : {0, 1}) vertices_[graph_[id].arguments[i]].readers.push_back(pass);
+    products_.emplace_back(pass, id);
   }
 
   bool is_worth_storing(Id id) {
@@ -259,9 +291,8 @@ class Fusion {
     return -1;
   }
 
-  void store(Id id) {
+  void find_buffer(Id id) {
     VertexPlan& own = vertices_[id];
-    const std::vector<int> passes = users(id);
     own.buffer = spare_output(id);
     if (own.buffer >= 0) {
       plan_.passes[std::exchange(output_passes_[own.buffer], -1)].program.in_place = true;
@@ -269,6 +300,12 @@ class Fusion {
     } else {
       own.buffer = add_temporary(id);
     }
+  }
+
+  void store(Id id) {
+    const VertexPlan& own = vertices_[id];
+    const std::vector<int> passes = users(id);
+    find_buffer(id);
     int wanted = first_whole_demand(id, passes);
     if (wanted < 0) {
       Order order{own.stage, 0};
@@ -374,6 +411,19 @@ class Fusion {
     pass.program.code.push_back(instruction);
   }
 
+  void emit_product(int pass, Id id) {
+    const auto place_of = [&](Id held) { return Place{buffer_of(held), strides_in_memory(held)}; };
+    Place result = place_of(id);
+    ProductUpdate update{id, {}, {}};
+    if (result.buffer < plan_.output_count && updates_[result.buffer]) {
+      update = *updates_[result.buffer];
+      result.strides = destination(result.buffer).byte_strides;
+    }
+    const auto& factors = graph_[id].arguments;
+    plan_.passes[pass] =
+        make_product_pass(graph_, update, {place_of(factors[0]), place_of(factors[1])}, result);
+  }
+
   /// Gives values their final numbers, and puts the passes in order.
   Plan finish() {
     for (Pass& pass : plan_.passes) {
@@ -402,6 +452,8 @@ class Fusion {
   const Statement& statement_;
   Plan plan_;
   std::vector<VertexPlan> vertices_;
+  std::vector<std::optional<ProductUpdate>> updates_;  // by output
+  std::vector<std::pair<int, Id>> products_;           // with their passes
   std::vector<Demand> demands_;
   Interner<std::array<int, 3>> demand_keys_;
   Interner<IndexMap, MapHasher> maps_;

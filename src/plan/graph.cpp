@@ -57,6 +57,10 @@ Id Graph::add_part(const Statement::Part& part) {
   if (part.node->kind == NodeKind::fragment) {
     return add_fragment(static_cast<const Fragment&>(*part.node), links);
   }
+  if (part.node->kind == NodeKind::product) {
+    const Id left = follow(links[0]);
+    return add_product(left, follow(links[1]), *part.node->extents);
+  }
   const auto& term = static_cast<const Term&>(*part.node);
   const Shape& extents = term.map.shape;
   Vertex vertex{.kind = Kind::compute, .type = term.type, .shape = dims_.add(extents)};

@@ -57,6 +57,7 @@ struct Vertex {
     view,      ///< `detail` numbers its map
     reshape,   ///< its argument's memory, with another shape
     reduce,    ///< `op` over the axes in `detail`
+    product,   ///< `detail` and `value` number the maps that make its arguments batches of matrices
     check,     ///< its arguments, the least and greatest index, must suit the extent in `value`
   };
 
@@ -118,6 +119,7 @@ class Graph {
   Id add_take(const core::Term& term, Id source, Id indices);
   Id add_view(Id source, const IndexMap& map);
   Id add_reduce(Op op, Id source, core::AxisSet axes, const Shape& shape);
+  Id add_product(Id a, Id b, const Shape& extents);
   Id follow(Link link, DType scalar_type = DType::uint64);
 
   const Statement& statement_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -80,6 +81,21 @@ struct IndexCheck {
   std::int64_t extent;
 };
 
+/// `result = alpha * A B + beta * result`, in a pass of the shape (batch..., m, n). The first two
+/// inputs are A, with strides for (batch..., m, k), and B, for (batch..., k, n). Everything has one
+/// type, and the result overlaps no input.
+struct MatrixProduct {
+  struct Scale {
+    int input = -1;  ///< a single value; without one the scale is 1
+    bool negated = false;
+  };
+
+  std::int64_t depth;  ///< k, which may be 0
+  Scale alpha;
+  /// Absent where the result is not read. A scale of 0 is not special: it passes NaN on.
+  std::optional<Scale> beta;
+};
+
 struct Pass {
   Shape shape;
   core::AxisSet reduced = 0;
@@ -90,6 +106,8 @@ struct Pass {
   std::vector<IndexCheck> checks;
   /// It calls a function that is not thread-safe.
   bool serial = false;
+  /// What it computes in place of a program.
+  std::optional<MatrixProduct> product;
 };
 
 /// Buffers are numbered: the statement's operands, the constants, the origin of positions, then the

@@ -48,6 +48,9 @@ void Statement::read(std::span<const Output> outputs) {
     const Node& node = *parts_[i].node;
     if (node.kind == NodeKind::fragment) {
       add_fragment(static_cast<const Fragment&>(node));
+    } else if (node.kind == NodeKind::product) {
+      key_.push_back(header(Tag::node, static_cast<int>(node.kind)));
+      for_each_child(node, [this](const Node& factor) { add_child(factor); });
     } else {
       add_term(static_cast<const Term&>(node));
     }

@@ -1,7 +1,5 @@
 #include "cpu/kernels/table.hpp"
 
-
-
 #include <array>
 #include <atomic>
 
@@ -49,6 +47,7 @@ const KernelTable& kernels_for(Target target) {
     add_copy_kernels(target, table);
     add_fold_kernels(target, table);
     add_pixel_kernels(target, table);
+    add_product_kernels(target, table);
     ready = true;
   }
   return table;

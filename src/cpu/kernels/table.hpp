@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "cpu/kernels/products.hpp"
 #include "cpu/target.hpp"
 #include "onepass/core/operations.hpp"
 
@@ -49,6 +50,7 @@ struct KernelTable {
   TileKernel casts[dtype_count][dtype_count] = {};  ///< to, from
   CopyKernel copies[dtype_count] = {};
   Folds folds[core::op_count][dtype_count] = {};
+  ProductKernels products[dtype_count] = {};  ///< by `product_type`
 
   TileKernel& at(Op op, DType type, Single single = Single::neither) {
     return elementwise[static_cast<int>(op)][static_cast<int>(type)][static_cast<int>(single)];
@@ -69,6 +71,7 @@ void add_cast_kernels(Target target, KernelTable& table);
 void add_copy_kernels(Target target, KernelTable& table);
 void add_fold_kernels(Target target, KernelTable& table);
 void add_pixel_kernels(Target target, KernelTable& table);
+void add_product_kernels(Target target, KernelTable& table);
 /// Replaces the scalar loops of the maths functions, where there is a vector routine.
 void add_vector_maths_kernels(Target target, KernelTable& table);
 

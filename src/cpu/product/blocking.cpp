@@ -1,0 +1,71 @@
+#include "cpu/product/blocking.hpp"
+
+#include <cstdlib>
+
+#include "core/memory.hpp"
+
+namespace onepass::cpu {
+namespace {
+
+using core::divide_up;
+using core::round_up;
+
+/// What may stay in the first cache, and in the second, beside the data that streams through.
+constexpr std::int64_t near_bytes = 32 << 10;
+constexpr std::int64_t far_bytes = 256 << 10;
+/// The prefetchers follow about this many streams.
+constexpr std::int64_t most_streams = 24;
+/// Every tile's height divides it.
+constexpr std::int64_t row_unit = 24;
+
+/// Whether a walk along the depth touches a little of each of many distant rows.
+bool is_scattered(std::int64_t stride, std::int64_t depth) {
+  return std::abs(stride) > 512 && std::abs(stride) > near_bytes / std::max<std::int64_t>(depth, 1);
+}
+
+}  // namespace
+
+Cut Cut::into(std::int64_t extent, std::int64_t pieces, std::int64_t unit) {
+  if (extent == 0) return {};
+  const std::int64_t length = std::min(round_up(divide_up(extent, pieces), unit), extent);
+  return {extent, length, divide_up(extent, length)};
+}
+
+Cut Cut::within(std::int64_t extent, std::int64_t limit, std::int64_t unit) {
+  return into(extent, divide_up(extent, std::max(limit, unit)), unit);
+}
+
+Blocking::Blocking(const Method& method, std::int64_t batch_size, int threads) {
+  const auto [m, n, k] = std::array{method.m, method.n, method.k};
+  const std::int64_t size = method.size();
+  const std::int64_t panel = method.panel();
+  const bool scattered_a = is_scattered(method.strides.a.column, k);
+  const bool scattered_b = is_scattered(method.strides.b.row, k);
+  // A scattered factor is copied if it is used often, and otherwise read in thin layers.
+  copied = {method.must_copy_a() || (scattered_a && n > 2 * panel),
+            method.must_copy_b() || (scattered_b && m > row_unit), method.must_copy_c()};
+  const bool thin = (scattered_a && !copied.a) || (scattered_b && !copied.b);
+  const std::int64_t deepest = thin ? most_streams : method.dots ? near_bytes / 2 / size : 256;
+  layer = Cut::within(k, deepest, thin ? 1 : 16).length;
+  band = round_up(divide_up(near_bytes / 2, layer * size), method.dots ? 16 : row_unit);
+
+  // A layer of `b` serves every band, and a piece of `c` every layer.
+  columns = Cut::within(n, far_bytes / (size * std::max<std::int64_t>(layer, 16)), panel);
+  const bool keeps_c = copied.c || thin;
+  rows = Cut::within(m, keeps_c ? far_bytes / (size * columns.length) : m, row_unit);
+  depth = Cut::into(k, 1, 1);
+
+  const std::int64_t wanted = divide_up(4 * threads, batch_size);
+  if (threads == 1 || rows.count * columns.count >= 2 * wanted || wanted == 1) return;
+  if (batch_size == 1 && k > 4 * std::max(m, n) && m * n * size <= far_bytes / 4) {
+    depth = Cut::into(k, wanted, std::min<std::int64_t>(layer, 64));
+  } else if (m <= n || (copied.b && n >= 2 * panel * threads && m < 16 * n)) {
+    // Pieces of the columns share no copy of `b`, but each goes through all of `a`.
+    columns = Cut::into(n, round_up(columns.count, threads), panel);
+    rows = Cut::into(m, std::max(rows.count, divide_up(threads, columns.count)), row_unit);
+  } else {
+    rows = Cut::into(m, round_up(rows.count, copied.b && n > panel ? threads : wanted), row_unit);
+  }
+}
+
+}  // namespace onepass::cpu
