@@ -71,6 +71,28 @@ TEST(FloatMode, NothingTraps) {
   });
 }
 
+TEST(FloatMode, TheCallersModeChangesNoOperation) {
+  Random random(base_seed());
+  on_every_target([&] {
+    for (const Op op : public_operations()) {
+      for (const DType type : {DType::float16, DType::float32, DType::float64}) {
+        std::vector<Input> inputs(core::info(op).arity);
+        std::vector<Array> arrays;
+        for (Input& input : inputs) {
+          arrays.push_back(to_array(input.values = random.values(type, {500}, 0.4)));
+        }
+        if (!computed_type(op, inputs)) continue;
+        SCOPED_TRACE(std::string(core::info(op).name) + " of " + name_of(type));
+        const core::Expression value =
+            operate(op, std::vector<core::Argument>(arrays.begin(), arrays.end()));
+        Array result(value.dtype());
+        in_hostile_mode([&] { result = core::evaluate(value); });
+        EXPECT_TRUE(same(read(result), read(value)));
+      }
+    }
+  });
+}
+
 TEST(FloatMode, TheCallersModeChangesNoRandomExpression) {
   on_every_back_end([] {
     for_random_cases(200, [](Random& random) {

@@ -55,8 +55,8 @@ ONEPASS_SCALAR T logaddexp(T a, T b) {
 template <Float T>
 ONEPASS_SCALAR T lgamma(T a) {
   int sign = 0;  // plain `lgamma` writes it to a global
-  if (sizeof(T) == 8 && a < 0) {
-    // Here the C library's `double` version has no bits to spare.
+  if (a < 0) {
+    // Here the C library's `double` version has no bits to spare, and uses `long double` itself.
     return T(wide::compute([&](double x) { return ::lgammal_r(x, &sign); }, a));
   }
   return T(::lgamma_r(double(a), &sign));
