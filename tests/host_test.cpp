@@ -78,6 +78,7 @@ TEST(FloatMode, TheCallersModeChangesNoOperation) {
       for (const DType type : {DType::float16, DType::float32, DType::float64}) {
         std::vector<Input> inputs(core::info(op).arity);
         std::vector<Array> arrays;
+        arrays.reserve(inputs.size());
         for (Input& input : inputs) {
           arrays.push_back(to_array(input.values = random.values(type, {500}, 0.4)));
         }
