@@ -43,11 +43,13 @@ struct Program {
   DType type(int value) const {
     return value < input_count() ? inputs[value] : code[value - input_count()].type;
   }
-  /// The size of its largest type.
+  /// The size of the largest type that it computes in or gives.
   std::int64_t widest() const {
     std::int64_t bytes = 1;
-    for (int value = 0; value < value_count(); ++value)
-      bytes = std::max(bytes, size_of(type(value)));
+    for (const Instruction& each : code) {
+      bytes = std::max({bytes, size_of(each.type), size_of(each.computed)});
+    }
+    for (const int result : results) bytes = std::max(bytes, size_of(type(result)));
     return bytes;
   }
 
