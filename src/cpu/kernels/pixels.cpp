@@ -37,16 +37,18 @@ void pixel_multiply(std::byte* out, const std::byte* a, const std::byte* b, cons
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Rounds down, and is exact for every value of the lanes.
+/// Rounds down, and is exact for any product of two pixels, with a rounding's bias added.
 template <class D, class V = hn::Vec<D> >
 HWY_INLINE V divide_by_255(D d, V x) {
   using Lane = hn::TFromD<D>;
   if constexpr (std::is_signed_v<Lane>) {
     const hn::RebindToUnsigned<D> du;
-    const V sign = hn::BroadcastSignBit(x);
-    return hn::Xor(sign, hn::BitCast(d, divide_by_255(du, hn::BitCast(du, hn::Xor(sign, x)))));
+    // A multiple of 255 makes any product positive.
+    constexpr Lane lift = Lane{1} << (8 * sizeof(Lane) - 9);
+    const auto lifted = hn::Add(hn::BitCast(du, x), hn::Set(du, 255 * lift));
+    return hn::Sub(hn::BitCast(d, divide_by_255(du, lifted)), hn::Set(d, lift));
   } else if constexpr (sizeof(Lane) == 2) {
-    return hn::ShiftRight<7>(hn::MulHigh(x, hn::Set(d, 0x8081)));
+    return hn::MulHigh(hn::Add(x, hn::Set(d, 1)), hn::Set(d, 257));
   } else if constexpr (sizeof(Lane) == 4) {
     const hn::RepartitionToWide<D> pairs;
     const V inverse = hn::Set(d, 0x80808081);
@@ -67,18 +69,20 @@ HWY_INLINE V divide_by_255(D d, V x) {
   }
 }
 
+enum class Divisor : std::uint8_t { power_of_two, just_255, both };
+
 /// What a rounding needs beyond adding a constant and rounding down.
 enum class Correction : std::uint8_t { nothing, negatives, ties };
 
 /// A rule as vectors. To round to nearest, it keeps one bit below the point and adds the half
 /// there, where the sum cannot overflow.
-template <class T, bool By255, Correction Corrects>
+template <class T, Divisor By, Correction Corrects>
 class Multiplier {
  public:
   using D = hn::ScalableTag<T>;
 
   HWY_INLINE explicit Multiplier(PixelRule rule) {
-    constexpr std::int64_t odd_factor = By255 ? 255 : 1;
+    constexpr std::int64_t odd_factor = by_255 ? 255 : 1;
     const bool nearest = rule.rounding >= Rounding::nearest_up;
     last_shift_ = nearest && rule.shift > 0 ? 1 : 0;
     // Only `int8` can ask for more than a lane's width, and then just its sign is left.
@@ -96,7 +100,7 @@ class Multiplier {
     const V x = hn::BitCast(Wide(), a);
     const V y = hn::BitCast(Wide(), b);
     const V even = scale(product(low_half(x), low_half(y)));
-    const V odd = scale(product(hn::ShiftRight<bits>(x), hn::ShiftRight<bits>(y)));
+    const V odd = scale(product(high_half(x), high_half(y)));
     return hn::BitCast(D(), hn::Or(hn::And(even, splat(low_bits)), hn::ShiftLeft<bits>(odd)));
   }
 
@@ -104,6 +108,8 @@ class Multiplier {
   using Lane = scalar::Doubled<T>;
   using Wide = hn::ScalableTag<Lane>;
   using V = hn::Vec<Wide>;
+  static constexpr bool by_255 = By != Divisor::power_of_two;
+  static constexpr bool shifts = By != Divisor::just_255;
   static constexpr int bits = 8 * sizeof(T);
   static constexpr std::int64_t low_bits = (std::int64_t{1} << bits) - 1;
 
@@ -117,6 +123,12 @@ class Multiplier {
     return hn::ShiftRight<bits>(hn::ShiftLeft<bits>(x));
   }
 
+  static HWY_INLINE V high_half(V x) {
+    // AVX2 has no signed shift of 64 bits, and `product` does not need one.
+    const hn::ScalableTag<std::conditional_t<bits == 32, std::uint64_t, Lane>> d;
+    return hn::BitCast(Wide(), hn::ShiftRight<bits>(hn::BitCast(d, x)));
+  }
+
   static HWY_INLINE V product(V x, V y) {
     if constexpr (bits == 32) {
       return hn::MulEven(hn::BitCast(D(), x), hn::BitCast(D(), y));
@@ -126,25 +138,22 @@ class Multiplier {
   }
 
   HWY_INLINE V scale(V exact) const {
-    // `uint8` has no fraction bits, so at 1/255 it has nothing to shift and cannot overflow.
-    if constexpr (std::is_same_v<T, std::uint8_t> && By255) {
-      return divide_by_255(Wide(), hn::Add(exact, half_));
-    }
     if constexpr (Corrects == Correction::negatives) {
       exact = hn::Add(exact, hn::And(hn::BroadcastSignBit(exact), almost_one_));
     }
-    V biased = hn::ShiftRightSame(exact, first_shift_);
+    V biased = shifts ? hn::ShiftRightSame(exact, first_shift_) : exact;
     V result = biased;
     if constexpr (Corrects != Correction::negatives) {
       biased = hn::Add(biased, half_);
-      result = hn::ShiftRightSame(biased, last_shift_);
+      result = shifts ? hn::ShiftRightSame(biased, last_shift_) : biased;
     }
-    if constexpr (By255) result = divide_by_255(Wide(), result);
+    if constexpr (by_255) result = divide_by_255(Wide(), result);
     if constexpr (Corrects == Correction::ties) {
-      const V whole = By255 ? hn::Sub(hn::ShiftLeft<8>(result), result) : result;
+      const V whole = by_255 ? hn::Sub(hn::ShiftLeft<8>(result), result) : result;
       const V rest = hn::Or(hn::Xor(biased, hn::Add(whole, whole)), hn::And(exact, dropped_));
       result = hn::AndNot(hn::IfThenElseZero(hn::Eq(rest, splat(0)), splat(1)), result);
     }
+    if constexpr (bits == 8 && by_255) return result;  // it cannot overflow
     if constexpr (std::is_signed_v<T>) result = hn::Max(result, lowest_);
     return hn::Min(result, highest_);
   }
@@ -158,9 +167,9 @@ class Multiplier {
   int last_shift_;
 };
 
-template <class T, bool By255, Correction Corrects>
+template <class T, Divisor By, Correction Corrects>
 void multiply_run(T* out, const T* a, const T* b, PixelRule rule, std::int64_t count) {
-  const Multiplier<T, By255, Corrects> multiply(rule);
+  const Multiplier<T, By, Corrects> multiply(rule);
   const hn::ScalableTag<T> d;
   constexpr std::int64_t lanes = hn::MaxLanes(d);
   // The last vector overlaps the one before, so it is read before `out` can replace an input.
@@ -172,23 +181,27 @@ void multiply_run(T* out, const T* a, const T* b, PixelRule rule, std::int64_t c
   hn::StoreU(ending, d, out + last);
 }
 
-template <class T, bool By255>
+template <class T, Divisor By>
 auto choose_run(PixelRule rule) {
   if constexpr (std::is_signed_v<T>) {
-    if (rule.rounding == Rounding::toward_zero)
-      return multiply_run<T, By255, Correction::negatives>;
+    if (rule.rounding == Rounding::toward_zero) return multiply_run<T, By, Correction::negatives>;
   }
   // An odd divisor leaves no ties.
-  return rule.rounding == Rounding::nearest_even && rule.shift > 0
-             ? multiply_run<T, By255, Correction::ties>
-             : multiply_run<T, By255, Correction::nothing>;
+  if constexpr (By != Divisor::just_255) {
+    if (rule.rounding == Rounding::nearest_even && rule.shift > 0) {
+      return multiply_run<T, By, Correction::ties>;
+    }
+  }
+  return multiply_run<T, By, Correction::nothing>;
 }
 
 template <class T>
 void pixel_multiply(std::byte* out, const std::byte* a, const std::byte* b,
                     const std::byte* rule_bits, std::int64_t count) {
   const auto rule = core::bit_cast<PixelRule>(load_element<std::uint32_t>(rule_bits));
-  const auto run = rule.by_255 ? choose_run<T, true>(rule) : choose_run<T, false>(rule);
+  const auto run = !rule.by_255      ? choose_run<T, Divisor::power_of_two>(rule)
+                   : rule.shift == 0 ? choose_run<T, Divisor::just_255>(rule)
+                                     : choose_run<T, Divisor::both>(rule);
   constexpr std::int64_t lanes = hn::MaxLanes(hn::ScalableTag<T>());
   if (count >= lanes) {
     return run(reinterpret_cast<T*>(out), reinterpret_cast<const T*>(a),
