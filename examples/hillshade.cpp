@@ -1,4 +1,4 @@
-// Shades a terrain in one fused expression, and times that beside a plain loop.
+// Shades a terrain in one fused expression, times that beside a plain loop, and tints it by height.
 #include <stb_image_write.h>
 
 #include <algorithm>
@@ -52,6 +52,27 @@ void hillshade_loop(const double* z, std::int64_t rows, std::int64_t columns, st
   }
 }
 
+/// 256 colours, from valley green through ochre to snow.
+Tensor<std::uint8_t> palette() {
+  const Tensor<double> stops(
+      {5, 3}, {96, 176, 128, 176, 216, 136, 255, 232, 152, 232, 160, 112, 255, 250, 245});
+  const auto place = linspace(0, 4, 256);
+  const auto below = minimum(cast<int>(place), 3);
+  const auto weight = expand_dims(place - below, {1});
+  return saturate_cast<std::uint8_t>((1 - weight) * take(stops, below, 0) +
+                                     weight * take(stops, below + 1, 0));
+}
+
+/// Looks up each height's colour, and darkens its three channels by the shade.
+Tensor<std::uint8_t> tint(const Tensor<double>& z, const Tensor<std::uint8_t>& shade) {
+  const Slice inner(1, -1);
+  const auto known = isfinite(z);
+  const auto low = min(where(known, z, HUGE_VAL));
+  const auto high = max(where(known, z, -HUGE_VAL));
+  const auto level = saturate_cast<std::uint8_t>(255 * (z(inner, inner) - low) / (high - low));
+  return pixel_multiply(take(palette(), level, 0), expand_dims(shade, {2}), {.scale = 1.0 / 255});
+}
+
 /// Any stored type will do. `load<double>` would refuse a 64-bit integer that it had to round.
 Tensor<double> load_heights(const std::string& path) {
   Tensor<double> z = Expr<double>(core::cast(core::load(path, nullptr), DType::float64));
@@ -62,15 +83,15 @@ Tensor<double> load_heights(const std::string& path) {
   return z;
 }
 
-void write_png(const std::string& path, const Tensor<std::uint8_t>& grey) {
-  const auto height = static_cast<int>(grey.shape()[0]);
-  const auto width = static_cast<int>(grey.shape()[1]);
+void write_png(const std::string& path, const Tensor<std::uint8_t>& rgb) {
+  const auto height = static_cast<int>(rgb.shape()[0]);
+  const auto width = static_cast<int>(rgb.shape()[1]);
   // stb's own file output does not report a failed write.
   std::ofstream file(path, std::ios::binary);
   const auto append = [](void* stream, void* bytes, int count) {
     static_cast<std::ofstream*>(stream)->write(static_cast<const char*>(bytes), count);
   };
-  if (stbi_write_png_to_func(append, &file, width, height, 1, grey.data(), width) == 0 ||
+  if (stbi_write_png_to_func(append, &file, width, height, 3, rgb.data(), 3 * width) == 0 ||
       !file.flush()) {
     throw std::system_error(errno, std::generic_category(), "cannot write " + path);
   }
@@ -92,19 +113,19 @@ double median_milliseconds(const Work& work) {
 void demonstrate(const std::string& input, const std::string& output) {
   const Tensor<double> z = load_heights(input);
 
-  Tensor<std::uint8_t> picture;
-  const double fused = median_milliseconds([&] { picture = hillshade(z); });
+  Tensor<std::uint8_t> shade;
+  const double fused = median_milliseconds([&] { shade = hillshade(z); });
 
-  Tensor<std::uint8_t> expected(picture.shape());
+  Tensor<std::uint8_t> expected(shade.shape());
   const double plain = median_milliseconds(
       [&] { hillshade_loop(z.data(), z.shape()[0], z.shape()[1], expected.data()); });
 
   // The last bit of a sine can tip a pixel into the next grey level.
-  const int difference = max(abs(cast<int>(picture) - expected)).item();
+  const int difference = max(abs(cast<int>(shade) - expected)).item();
   if (difference > 1) {
     throw std::runtime_error("the plain loop differs by " + std::to_string(difference) + " levels");
   }
-  write_png(output, picture);
+  write_png(output, tint(z, shade));
 
   std::printf("heights          %s from %s\n", to_string(z.shape()).c_str(), input.c_str());
   std::printf("instruction set  %s\n", cpu_target().c_str());

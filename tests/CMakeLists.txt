@@ -10,6 +10,8 @@ target_include_directories(onepass_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DI
 target_compile_options(onepass_test_support PUBLIC -fno-fast-math -ffp-contract=off PRIVATE -O1)
 target_link_libraries(onepass_test_support
   PUBLIC onepass::onepass GTest::gtest PkgConfig::MPFR Threads::Threads)
+set_source_files_properties(pixels_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS ONEPASS_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 if(CMAKE_CROSSCOMPILING_EMULATOR)
   target_compile_definitions(onepass_test_support PUBLIC ONEPASS_TEST_EMULATED)
 endif()
@@ -22,6 +24,13 @@ function(onepass_add_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 endfunction()
 
+set(ONEPASS_TEST_TOPICS "" CACHE STRING "Build only tests/TOPIC_test.cpp for these; empty is all")
+if(ONEPASS_TEST_TOPICS)
+  list(TRANSFORM ONEPASS_TEST_TOPICS APPEND _test.cpp OUTPUT_VARIABLE tests)
+  onepass_add_tests(onepass_tests ${tests})
+  return()
+endif()
+
 file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER tests EXCLUDE REGEX "/allocation_test\\.cpp$")
 onepass_add_tests(onepass_tests ${tests})
@@ -29,7 +38,7 @@ target_precompile_headers(onepass_tests PRIVATE
   <gtest/gtest.h> <algorithm> <cmath> <random> <thread> <onepass/onepass.hpp>)
 onepass_add_tests(onepass_allocation_tests allocation_test.cpp)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/install/CMakeLists.txt)
+if(NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(install)
 endif()
 add_subdirectory(c)
