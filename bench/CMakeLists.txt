@@ -1,6 +1,6 @@
 # One program for each implementation, so that none shares a process with another.
 # `./run bench` builds the `benchmarks` target and runs them.
-set(ONEPASS_PEERS "" CACHE PATH "The prefix of Eigen 5, xtensor and xsimd; empty leaves them out")
+set(ONEPASS_PEERS "" CACHE PATH "The prefix of the peer libraries; empty leaves them out")
 
 find_package(benchmark REQUIRED)
 set(peer_flags -O3 -march=native)
@@ -48,4 +48,12 @@ if(ONEPASS_PEERS)
   add_implementation(xtensor FOLDER xtensor LIBRARIES bench_peers)
   add_implementation(xtensor_threads FOLDER xtensor FLAGS -DXTENSOR_USE_TBB
                      LIBRARIES bench_peers TBB::tbb)
+endif()
+
+find_path(OPENCV_HEADERS opencv2/core.hpp PATHS ${ONEPASS_PEERS}/include/opencv5 NO_DEFAULT_PATH)
+if(OPENCV_HEADERS)
+  add_implementation(opencv FOLDER opencv LIBRARIES ${ONEPASS_PEERS}/lib/libopencv_core.so)
+  target_include_directories(bench_opencv SYSTEM PRIVATE ${OPENCV_HEADERS})
+  # It needs the newer C++ library that lies beside it.
+  target_link_libraries(bench_opencv PRIVATE ${ONEPASS_PEERS}/lib/libstdc++.so.6)
 endif()

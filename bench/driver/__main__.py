@@ -29,7 +29,8 @@ examples:
   ./run bench costs                     first call, compile time and library size
 
 The peers are installed in build/peers by micromamba. To use others, set ONEPASS_PEERS to a prefix
-that has include/eigen3, include/xtensor, include/xtl and include/xsimd.
+that has include/eigen3, include/xtensor, include/xtl and include/xsimd; and for the pixel
+rows, include/opencv5 and lib/libopencv_core.so.
 
 To add a row, write its loop in bench/rows/ and a BENCH of the same name in each library's folder.
 To add a peer, give it a folder, and a line in bench/CMakeLists.txt and in bench/driver/suite.py.
@@ -61,7 +62,8 @@ def parse_arguments() -> argparse.Namespace:
 
 def conditions(programs: Programs) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    libraries = "; ".join(dict.fromkeys(programs.about(column) for column in (ONEPASS, *PEERS)))
+    columns = filter(programs.has, (ONEPASS, *PEERS))
+    libraries = "; ".join(dict.fromkeys(programs.about(column) for column in columns))
     return f"{model[1] if model else 'Unnamed processor'}: {libraries}."
 
 
@@ -90,7 +92,7 @@ def main() -> None:
 
     results = {case.name: Result(case, {}) for case in cases}
     effort = QUICK if arguments.quick else FULL
-    for column in COLUMNS:
+    for column in filter(programs.has, COLUMNS):
         if sys.stderr.isatty():
             print(f"Timing: {column.title}\033[K", end="\r", file=sys.stderr, flush=True)
         reuse = arguments.reuse and column in PEERS

@@ -32,6 +32,9 @@ class Programs:
         self.folder = build / "bench"
         self.failed: set[str] = set()
 
+    def has(self, column: Column) -> bool:
+        return self._path(column).exists()
+
     def about(self, column: Column) -> str:
         return self._run(column, "about")[0][0]
 

@@ -27,6 +27,7 @@ PEERS = (
     Column("Eigen MT", "Eigen", "eigen_threads", threaded=True, from_elements=MEDIUM),
     Column("xtensor", "xtensor", "xtensor"),
     Column("xtensor MT", "xtensor", "xtensor_threads", threaded=True, from_elements=MEDIUM),
+    Column("OpenCV", "OpenCV", "opencv"),
     Column("loop", "loop", "loop"),
 )
 COLUMNS = (ONEPASS, ONEPASS_SERIAL, *PEERS)
@@ -48,6 +49,8 @@ GROUPS = {
     "expressions": Group("Expressions", ("Eigen", "xtensor"), "2x every peer over all sizes"),
     "layouts": Group("Layouts", ("Eigen", "xtensor", "loop"), "2x the fastest on large inputs"),
     "fixed_cost": Group("Fixed cost", ("Eigen",), "1x", small_floor=1.0),
+    "pixel_255": Group("Pixel multiply at 1/255", ("OpenCV",), "4x", floor=4.0),
+    "pixels": Group("Other pixel types and policies", ("OpenCV",), "1x on each", floor=1.0),
     "others": Group("Other types and shapes", ("Eigen", "loop")),
 }
 

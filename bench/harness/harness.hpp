@@ -106,6 +106,13 @@ class Run {
     });
   }
 
+  /// For a library that cannot give a row's results, and does its nearest work instead.
+  template <class Statement>
+  void time_unchecked(const Statement& statement) {
+    expected_.clear();
+    time(statement);
+  }
+
  private:
   explicit Run(Effort effort) : effort_(effort) {}
 
