@@ -27,6 +27,11 @@ set_target_properties(onepass PROPERTIES
 target_compile_options(onepass PRIVATE
   -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
   -fno-plt -fno-semantic-interposition)
+# A short loop over a shape is quicker than the call to memcpy that GCC would make of it.
+target_compile_options(onepass PRIVATE
+  $<$<CXX_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>
+  # A parent project without a build type still gets an optimised library.
+  $<$<CONFIG:>:-O2>)
 # Threads keep destructors that live in the library, so it must stay mapped.
 target_link_options(onepass PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
                     LINKER:--as-needed)

@@ -2,6 +2,8 @@
 // bits at any thread count.
 #pragma once
 
+#include <utility>
+
 #include "onepass/core/functions.hpp"
 #include "onepass/operand.hpp"
 
@@ -16,18 +18,18 @@ using Reduced = type_of<core::result_type(Rule, dtype<X>)>;
 // `name(x)` reduces every axis, and `name(x, {0, 2}, {.keepdims = true})` the given ones. It is
 // taken at once. `deferred::name` is an expression instead, so that `assign` and `Kernel` can
 // compute it in the same pass as other results.
-#define ONEPASS_FORMS(Result, name, rule)                                       \
-  template <Operand X>                                                          \
-  auto name(X&& x) {                                                            \
-    return Result<detail::Reduced<core::Gives::rule, X>>(                       \
-        Expr<detail::Reduced<core::Gives::rule, X>>(                            \
-            core::reduce(core::Reduction::name, x.untyped(), nullptr)));        \
-  }                                                                             \
-  template <Operand X>                                                          \
-  auto name(X&& x, const Axes& axes, const ReduceOptions& options = {}) {       \
-    return Result<detail::Reduced<core::Gives::rule, X>>(                       \
-        Expr<detail::Reduced<core::Gives::rule, X>>(                            \
-            core::reduce(core::Reduction::name, x.untyped(), &axes, options))); \
+#define ONEPASS_FORMS(Result, name, rule)                                                        \
+  template <Operand X>                                                                           \
+  auto name(X&& x) {                                                                             \
+    return Result<detail::Reduced<core::Gives::rule, X>>(                                        \
+        Expr<detail::Reduced<core::Gives::rule, X>>(                                             \
+            core::reduce(core::Reduction::name, std::forward<X>(x).untyped(), nullptr)));        \
+  }                                                                                              \
+  template <Operand X>                                                                           \
+  auto name(X&& x, const Axes& axes, const ReduceOptions& options = {}) {                        \
+    return Result<detail::Reduced<core::Gives::rule, X>>(                                        \
+        Expr<detail::Reduced<core::Gives::rule, X>>(                                             \
+            core::reduce(core::Reduction::name, std::forward<X>(x).untyped(), &axes, options))); \
   }
 #define ONEPASS_ROW(name, rule)     \
   ONEPASS_FORMS(Tensor, name, rule) \

@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <iosfwd>
 #include <string>
+#include <type_traits>
 
 #include "onepass/error.hpp"
 
@@ -30,14 +31,29 @@ struct Integer {
 /// Up to `max_rank` integers, held inline.
 class Dims {
  public:
-  constexpr Dims() = default;
-  constexpr Dims(std::initializer_list<core::Integer> values) {
+  // Only the values in use are ever written or copied: all of them would cost more than a view
+  // does.
+  constexpr Dims() {
+    if (std::is_constant_evaluated()) {
+      for (std::int64_t& value : values_) value = 0;
+    }
+  }
+  constexpr Dims(const Dims& other) : Dims() { *this = other; }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies each value to itself
+  constexpr Dims& operator=(const Dims& other) {
+    size_ = other.size_;
+    for (int i = 0; i < size_; ++i) values_[i] = other.values_[i];
+    return *this;
+  }
+  ~Dims() = default;
+
+  constexpr Dims(std::initializer_list<core::Integer> values) : Dims() {
     for (const core::Integer value : values) push_back(value.value);
   }
   /// From a container of integers.
   template <class Range>
     requires std::integral<typename Range::value_type>
-  constexpr Dims(const Range& values) {
+  constexpr Dims(const Range& values) : Dims() {
     for (const auto value : values) push_back(static_cast<std::int64_t>(value));
   }
 
@@ -78,7 +94,7 @@ class Dims {
 
  private:
   int size_ = 0;
-  std::int64_t values_[max_rank] = {};
+  std::int64_t values_[max_rank];
 };
 
 using Shape = Dims;

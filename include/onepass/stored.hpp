@@ -73,6 +73,8 @@ class Stored : public Methods<Self, std::remove_const_t<Mutable>> {
  protected:
   explicit Stored(core::Array&& array) noexcept : array_(std::move(array)) {}
 
+  Stored(const core::Array& source, const core::IndexMap& map) : array_(source.view(map)) {}
+
   core::Array array_;
 
  private:

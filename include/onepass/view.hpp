@@ -20,6 +20,8 @@ class View : public detail::Stored<View<E>, E, E> {
   /// `array` must have the type `E`.
   explicit View(core::Array&& array) noexcept : Base(std::move(array)) {}
 
+  View(const core::Array& source, const core::IndexMap& map) : Base(source, map) {}
+
   View(const View& other) : Base(other.untyped().alias()) {}
   View(View&&) noexcept = default;
   ~View() = default;

@@ -19,7 +19,11 @@ using Viewed = std::conditional_t<
 
 template <class X>
 Viewed<X> viewed(X&& x, const core::IndexMap& map) {
-  return Viewed<X>(x.untyped().view(map));
+  if constexpr (holder_of<X> == Holder::expression) {
+    return Viewed<X>(x.untyped().view(map));
+  } else {
+    return Viewed<X>(x.untyped(), map);
+  }
 }
 
 }  // namespace detail

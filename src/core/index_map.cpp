@@ -10,14 +10,15 @@ namespace {
 using Kind = Error::Kind;
 
 /// Gives the next source axis one fixed position.
-void fix(IndexMap& map, std::int64_t position) {
+[[gnu::always_inline]] inline void fix(IndexMap& map, std::int64_t position) {
   map.start.push_back(position);
   map.step.push_back(0);
   map.axis.push_back(0);
 }
 
 /// Has the next source axis follow `axis` of the view. Maps that read the same elements are equal.
-void follow(IndexMap& map, int axis, std::int64_t start = 0, std::int64_t step = 1) {
+[[gnu::always_inline]] inline void follow(IndexMap& map, int axis, std::int64_t start = 0,
+                                          std::int64_t step = 1) {
   const bool moves = map.shape[axis] > 1;
   map.start.push_back(map.shape[axis] == 0 ? 0 : start);
   map.step.push_back(moves ? step : 0);
@@ -25,12 +26,13 @@ void follow(IndexMap& map, int axis, std::int64_t start = 0, std::int64_t step =
 }
 
 /// Adds an axis to the view, for the next source axis to follow.
-void extend(IndexMap& map, std::int64_t extent, std::int64_t start = 0, std::int64_t step = 1) {
+[[gnu::always_inline]] inline void extend(IndexMap& map, std::int64_t extent,
+                                          std::int64_t start = 0, std::int64_t step = 1) {
   map.shape.push_back(extent);
   follow(map, map.shape.size() - 1, start, step);
 }
 
-void extend(IndexMap& map, std::int64_t extent, const Slice& slice) {
+[[gnu::always_inline]] inline void extend(IndexMap& map, std::int64_t extent, const Slice& slice) {
   if (slice.step == 0) fail(Kind::value, "slice", "the step is 0");
   const bool forward = slice.step > 0;
   const std::int64_t first = forward ? 0 : -1;
@@ -184,6 +186,10 @@ IndexMap compose(const IndexMap& outer, const IndexMap& inner) {
   IndexMap map;
   map.shape = outer.shape;
   for (int k = 0; k < inner.start.size(); ++k) {
+    if (inner.step[k] == 0) {
+      fix(map, inner.start[k]);
+      continue;
+    }
     const auto via = static_cast<int>(inner.axis[k]);
     const std::int64_t start = inner.start[k] + inner.step[k] * outer.start[via];
     const std::int64_t step = inner.step[k] * outer.step[via];
@@ -200,7 +206,7 @@ Layout map_layout(const IndexMap& map, const Strides& source) {
   Layout layout{0, Dims::filled(map.shape.size(), 0)};
   for (int k = 0; k < source.size(); ++k) {
     layout.offset += map.start[k] * source[k];
-    layout.strides[static_cast<int>(map.axis[k])] += map.step[k] * source[k];
+    if (map.step[k] != 0) layout.strides[static_cast<int>(map.axis[k])] = map.step[k] * source[k];
   }
   return layout;
 }

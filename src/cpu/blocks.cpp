@@ -21,14 +21,6 @@ bool has_short_rows(const plan::Program& program, std::int64_t length, const Opt
          (moves_only || is_one_loop(program, options.target, options.jit) ? loop_bytes : 768);
 }
 
-void write_positions(std::byte* buffer, Block from, std::int64_t rows, std::int64_t columns) {
-  auto* out = reinterpret_cast<std::int64_t*>(buffer);
-  for (std::int64_t row = 0; row < rows; ++row) {
-    std::int64_t position = from.data - core::nowhere + row * from.row_stride;
-    for (std::int64_t i = 0; i < columns; ++i, position += from.column_stride) *out++ = position;
-  }
-}
-
 }  // namespace
 
 BlockProgram::Mode BlockProgram::mode_for(const plan::Access& access, const Stream& stream,
@@ -41,12 +33,17 @@ BlockProgram::Mode BlockProgram::mode_for(const plan::Access& access, const Stre
 }
 
 BlockProgram::BlockProgram(const plan::Pass& pass, const Loop& rows, const Loop& columns,
-                           const Options& options)
+                           const Options& options, bool folds_early)
     : packed_(rows.extent > 1 && columns.extent > 1 &&
-              has_short_rows(pass.program, columns.extent, options)) {
+              has_short_rows(pass.program, columns.extent, options)),
+      row_length_(columns.extent),
+      input_count_(pass.program.input_count()),
+      write_positions_(kernels_for(options.target).positions) {
+  folds_early = folds_early && !packed_ &&
+                is_one_loop({{DType::float64}, {}, {}}, options.target, options.jit);
   const std::vector<plan::Access> accesses = streams_of(pass);
   const int inputs = pass.program.input_count();
-  Recipe recipe{pass.program, {}, options.target, options.jit};
+  Recipe recipe{pass.program, {}, {}, options.target, options.jit};
   recipe.program.results.clear();
   for (int i = 0; i < std::ssize(accesses); ++i) {
     const DType type = accesses[i].type;
@@ -57,9 +54,13 @@ BlockProgram::BlockProgram(const plan::Pass& pass, const Loop& rows, const Loop&
                   kernels_for(options.target).copies[static_cast<int>(type)],
                   static_cast<int>(ports_.size())};
     const int value = i < inputs ? i : pass.program.results[i - inputs];
-    if (i < inputs || pass.results[i - inputs].fold == Op::copy) {
+    const Op fold = i < inputs ? Op::copy : pass.results[i - inputs].fold;
+    // The fold kernels' shuffles are slower than a compiled loop's.
+    const bool shuffles = core::is_float(type) && (fold == Op::add || fold == Op::multiply);
+    if (fold == Op::copy) {
       stream.mode = mode_for(accesses[i], stream, i < inputs, columns.extent);
-    } else if (value < inputs && !recipe.single[value] && !pass.program.in_place) {
+    } else if (value < inputs && !recipe.single[value] && !pass.program.in_place &&
+               !(folds_early && shuffles)) {
       stream.mode = Mode::direct;
       stream.port = value;
       streams_.push_back(stream);
@@ -68,12 +69,16 @@ BlockProgram::BlockProgram(const plan::Pass& pass, const Loop& rows, const Loop&
     const bool is_staged = stream.mode == Mode::staged || stream.mode == Mode::position;
     if (i < inputs) {
       recipe.single.push_back(stream.mode == Mode::single);
-      stream.repeats = is_staged && !packed_ && stream.row_stride == 0;
+      stream.repeats = is_staged && stream.row_stride == 0 && (!packed_ || pass.reduced == 0);
+      if (stream.repeats && packed_)
+        period_ = core::round_up(core::divide_up(192, columns.extent), 16);
     } else {
       recipe.program.results.push_back(value);
+      recipe.folds.push_back(folds_early ? fold : Op::copy);
     }
     if (is_staged) (i < inputs ? staged_inputs_ : staged_results_).push_back(i);
-    if (is_staged || stream.mode == Mode::buffered) buffered_bytes_ += stream.size;
+    if ((is_staged && !(stream.repeats && packed_)) || stream.mode == Mode::buffered)
+      buffered_bytes_ += stream.size;
     ports_.push_back(i);
     streams_.push_back(stream);
   }
@@ -88,10 +93,17 @@ void BlockProgram::reserve(std::int64_t elements) {
   for (Stream& stream : streams_) {
     if (stream.mode == Mode::direct || stream.mode == Mode::single || only_copies_) continue;
     stream.buffer = scratch_bytes_;
-    scratch_bytes_ += core::round_up(elements * stream.size, core::cache_line);
+    scratch_bytes_ +=
+        core::round_up((stream.repeats && packed_ ? period_ * row_length_ : elements) * stream.size,
+                       core::cache_line);
   }
   executable_scratch_ = scratch_bytes_;
   if (executable_) scratch_bytes_ += executable_->scratch_bytes();
+}
+
+int BlockProgram::fold_span(int stream) const {
+  const int result = streams_[stream].port - input_count_;
+  return result < 0 ? 0 : executable_->fold_span(result);
 }
 
 std::vector<std::string> BlockProgram::describe() const {
@@ -115,46 +127,68 @@ BlockProgram::Runner::Runner(const BlockProgram& program, std::byte* scratch)
       row_strides_(reinterpret_cast<std::int64_t*>(pointers_ + program.streams_.size())),
       staged_from_(pointers_ + 2 * program.streams_.size()) {}
 
-void BlockProgram::Runner::run(std::int64_t rows, std::int64_t columns, Traffic traffic) {
-  const auto in_memory = [this](int i) {
-    return Block{origins_[i], program_.streams_[i].row_stride, program_.streams_[i].column_stride};
-  };
-  const auto in_buffer = [this](const Stream& staged) {
-    return Block{pointers_[staged.port], row_strides_[staged.port], staged.size};
-  };
-  if (program_.only_copies_)
-    return program_.streams_[0].copy(in_memory(1), in_memory(0), rows, columns);
+inline Block BlockProgram::Runner::in_memory(int stream) const {
+  const Stream& each = program_.streams_[stream];
+  return {origins_[stream], each.row_stride, each.column_stride};
+}
 
-  for (const int i : program_.ports_) {
-    const Stream& each = program_.streams_[i];
-    const bool is_buffered = each.buffer != 0;
-    pointers_[each.port] = is_buffered ? scratch_ + each.buffer : origins_[i];
-    row_strides_[each.port] = is_buffered && !each.repeats ? columns * each.size : each.row_stride;
-  }
+inline Block BlockProgram::Runner::in_buffer(int stream, std::int64_t columns) const {
+  const Stream& each = program_.streams_[stream];
+  return {scratch_ + each.buffer, columns * each.size, each.size};
+}
+
+void BlockProgram::Runner::stage_inputs(std::int64_t rows, std::int64_t columns) {
   // A broadcast operand is often the same block as last time.
-  const bool same_size = rows == staged_rows_ && columns == staged_columns_;
+  const bool same_size = rows <= staged_rows_ && columns == staged_columns_;
   staged_rows_ = rows;
   staged_columns_ = columns;
   for (const int i : program_.staged_inputs_) {
     if (same_size && staged_from_[i] == origins_[i]) continue;
     staged_from_[i] = origins_[i];
     const Stream& each = program_.streams_[i];
-    const std::int64_t distinct_rows = each.repeats ? 1 : rows;
+    const std::int64_t distinct_rows = each.repeats ? program_.period_ : rows;
     if (each.mode == Mode::position) {
-      write_positions(pointers_[i], in_memory(i), distinct_rows, columns);
+      program_.write_positions_(scratch_ + each.buffer, origins_[i] - core::nowhere,
+                                each.row_stride, each.column_stride, distinct_rows, columns);
     } else {
-      each.copy(in_buffer(each), in_memory(i), distinct_rows, columns);
+      each.copy(in_buffer(i, columns), in_memory(i), distinct_rows, columns);
     }
   }
-  if (const Executable* executable = program_.executable_.get()) {
-    const bool packed = program_.packed_;
-    executable->run(pointers_, row_strides_, packed ? 1 : rows, packed ? rows * columns : columns,
-                    scratch_ + program_.executable_scratch_,
-                    {traffic.prefetch, traffic.stream && program_.staged_results_.empty()});
+}
+
+inline void BlockProgram::Runner::execute(std::int64_t rows, std::int64_t columns,
+                                          Traffic traffic) {
+  const Executable& executable = *program_.executable_;
+  std::byte* scratch = scratch_ + program_.executable_scratch_;
+  const std::int64_t period = program_.period_;
+  if (period > 1 && rows > period) {
+    const std::int64_t periods = rows / period;
+    for (std::size_t i = 0; i < program_.ports_.size(); ++i) row_strides_[i] *= period;
+    executable.run(pointers_, row_strides_, periods, period * columns, scratch, traffic);
+    for (std::size_t i = 0; i < program_.ports_.size(); ++i)
+      pointers_[i] += periods * row_strides_[i];
+    rows -= periods * period;
+    if (rows == 0) return;
   }
-  for (const int i : program_.staged_results_) {
+  const bool packed = program_.packed_;
+  executable.run(pointers_, row_strides_, packed ? 1 : rows, packed ? rows * columns : columns,
+                 scratch, traffic);
+}
+
+void BlockProgram::Runner::run(std::int64_t rows, std::int64_t columns, Traffic traffic) {
+  if (program_.only_copies_)
+    return program_.streams_[0].copy(in_memory(1), in_memory(0), rows, columns);
+  for (const int i : program_.ports_) {
     const Stream& each = program_.streams_[i];
-    each.copy(in_memory(i), in_buffer(each), rows, columns);
+    const bool is_buffered = each.buffer != 0;
+    pointers_[each.port] = is_buffered ? scratch_ + each.buffer : origins_[i];
+    row_strides_[each.port] = is_buffered && !each.repeats ? columns * each.size : each.row_stride;
+  }
+  if (!program_.staged_inputs_.empty()) stage_inputs(rows, columns);
+  traffic.stream = traffic.stream && program_.staged_results_.empty();
+  if (program_.executable_) execute(rows, columns, traffic);
+  for (const int i : program_.staged_results_) {
+    program_.streams_[i].copy(in_memory(i), in_buffer(i, columns), rows, columns);
   }
 }
 

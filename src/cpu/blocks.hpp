@@ -19,8 +19,9 @@ struct Options {
 class BlockProgram {
  public:
   BlockProgram() = default;
+  /// With `folds_early`, compiled loops may take the first step of each reduction along the rows.
   BlockProgram(const plan::Pass& pass, const Loop& rows, const Loop& columns,
-               const Options& options);
+               const Options& options, bool folds_early = false);
 
   /// The buffers that one element takes; 0 where blocks may be of any size.
   std::int64_t buffered_bytes() const { return buffered_bytes_; }
@@ -31,6 +32,8 @@ class BlockProgram {
   void reserve(std::int64_t elements);
   std::int64_t scratch_bytes() const { return scratch_bytes_; }
   const Executable* executable() const { return executable_.get(); }
+  /// 0 unless a stream's values are already folded by fours, as `jit::Port` describes.
+  int fold_span(int stream) const;
   bool is_staged() const { return !staged_inputs_.empty() || !staged_results_.empty(); }
   std::vector<std::string> describe() const;
 
@@ -46,6 +49,11 @@ class BlockProgram {
     Block folded(int stream) const;
 
    private:
+    void stage_inputs(std::int64_t rows, std::int64_t columns);
+    void execute(std::int64_t rows, std::int64_t columns, Traffic traffic);
+    Block in_memory(int stream) const;
+    Block in_buffer(int stream, std::int64_t columns) const;
+
     const BlockProgram& program_;
     std::byte* scratch_;
     std::byte** origins_;
@@ -69,7 +77,7 @@ class BlockProgram {
     /// input's.
     int port;
     std::int64_t buffer = 0;
-    /// Staged as one row, which serves them all.
+    /// The same for every row, so only `period_` rows are staged.
     bool repeats = false;
   };
 
@@ -83,6 +91,11 @@ class BlockProgram {
   std::shared_ptr<const Executable> executable_;
   bool packed_ = false;
   bool only_copies_ = false;
+  /// Packed rows run this many at a time, if any operand repeats; otherwise it is 1.
+  std::int64_t period_ = 1;
+  std::int64_t row_length_ = 1;
+  int input_count_ = 0;
+  PositionKernel write_positions_ = nullptr;
   std::int64_t buffered_bytes_ = 0;
   std::int64_t executable_scratch_ = 0;
   std::int64_t scratch_bytes_ = 0;

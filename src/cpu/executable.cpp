@@ -99,7 +99,14 @@ jit::LoopSource cut_out(const Program& whole, const Schedule::Stage& stage, cons
     }
     if (const int value = first_own + i; pointers[value] >= 0) {
       part.results.push_back(part.input_count() + i);
-      source.results.push_back({pointers[value], false, pointers.is_stream(value)});
+      jit::Port& port =
+          source.results.emplace_back(jit::Port{pointers[value], false, pointers.is_stream(value)});
+      if (!port.external) continue;
+      const Op fold = recipe.folds[port.pointer - whole.input_count()];
+      const DType type = whole.type(value);
+      if (size_of(type) >= 4 &&
+          is_one_loop({{type}, {{fold, type, type}}, {}}, recipe.target, true))
+        port.fold = fold;
     }
   }
   return source;
@@ -180,6 +187,13 @@ bool Executable::build(const Recipe& recipe) {
   for (Stage& stage : stages_) {
     if (stage.kernel == nullptr) stage.loop = *loop++;
   }
+  fold_spans_.assign(program.results.size(), 0);
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    for (const jit::Port& port : sources[i].results) {
+      if (port.fold != Op::copy)
+        fold_spans_[port.pointer - program.input_count()] = code_.fold_spans[i];
+    }
+  }
   if (stages_.size() == 1 && stages_[0].loop != nullptr) {
     only_loop_ = stages_[0].loop;
     return true;
@@ -188,7 +202,9 @@ bool Executable::build(const Recipe& recipe) {
   for (int input = 0; input < program.input_count(); ++input) {
     steps_.push_back(recipe.single[input] ? 0 : size_of(program.inputs[input]));
   }
-  for (const int result : program.results) steps_.push_back(size_of(program.type(result)));
+  for (std::size_t i = 0; i < program.results.size(); ++i) {
+    steps_.push_back(size_of(program.type(program.results[i])) / (fold_spans_[i] != 0 ? 4 : 1));
+  }
   for (const Instruction& instruction : program.code)
     widest_ = std::max(widest_, size_of(instruction.type));
   tile_count_ = pointers.tile_count();

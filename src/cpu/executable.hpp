@@ -38,6 +38,9 @@ class Executable {
     }
   }
 
+  /// 0 unless a compiled loop folds this result by fours, as `jit::Port` describes.
+  int fold_span(int result) const { return fold_spans_[result]; }
+
   /// A line for each stage.
   std::vector<std::string> describe() const;
 
@@ -58,6 +61,7 @@ class Executable {
   Schedule schedule_;
   std::vector<Stage> stages_;
   std::vector<std::int64_t> steps_;  // bytes from one element of each stream to the next
+  std::vector<int> fold_spans_;
   int tile_count_ = 0;
   std::int64_t widest_ = 1;
   std::int64_t tile_length_ = 0;

@@ -51,6 +51,10 @@ class MapPass final : public PreparedPass {
   }
 
   void run(const Bindings& bindings, std::byte* scratch) const override {
+    if (block_count_ == 1 && !streams_) {
+      BlockProgram::Runner runner(blocks_, scratch);
+      return run_block(runner, bindings, 0);
+    }
     share_out(crew(scratch), block_count_, [&](Items& items, std::byte* space) {
       BlockProgram::Runner runner(blocks_, space);
       for (std::int64_t block = 0; items.take(block);) run_block(runner, bindings, block);

@@ -40,8 +40,9 @@ class ReducePass final : public PreparedPass {
       reduced_.insert(reduced_.begin(), unit_loop(streams.size()));
 
     const Loop& rows = way_ == Way::short_rows ? kept_.back() : reduced_[row_loop()];
-    blocks_ =
-        BlockProgram(pass, rows, way_ == Way::columns ? kept_.back() : reduced_.back(), options);
+    const bool is_one_run = way_ != Way::columns && reduced_.back().extent == length_;
+    blocks_ = BlockProgram(pass, rows, way_ == Way::columns ? kept_.back() : reduced_.back(),
+                           options, is_one_run && length_ >= 256);
     choose_block();
     choose_segments();
 
@@ -62,6 +63,7 @@ class ReducePass final : public PreparedPass {
       fold.partials = scratch_bytes_;
       if (segments_ > 1)
         scratch_bytes_ += round_up(strips_ * segments_ * strip_ * fold.size, core::cache_line);
+      fold.span = blocks_.fold_span(fold.stream);
       folds_.push_back(fold);
     }
   }
@@ -101,6 +103,7 @@ class ReducePass final : public PreparedPass {
     CopyKernel copy;
     std::int64_t space;
     std::int64_t partials = 0;
+    std::int64_t span = 0;
   };
 
   struct Work {
@@ -131,13 +134,22 @@ class ReducePass final : public PreparedPass {
                                   std::pair(staged_bytes(along), across.extent))) {
       return Way::columns;
     }
-    return reduced_.size() == 1 && length_ <= 2048 ? Way::short_rows : Way::long_rows;
+    return reduced_.size() == 1 && length_ <= longest_row_fold ? Way::short_rows : Way::long_rows;
   }
 
   std::size_t row_loop() const { return reduced_.size() - (way_ == Way::columns ? 1 : 2); }
 
   void choose_block() {
-    const std::int64_t buffered = blocks_.buffered_bytes();
+    std::int64_t buffered = blocks_.buffered_bytes();
+    std::int64_t longest = 4 * longest_row_fold;
+    for (std::size_t i = 0; i < pass_.results.size(); ++i) {
+      if (pass_.results[i].fold == Op::copy) continue;
+      if (blocks_.fold_span(static_cast<int>(pass_.inputs.size() + i)) == 0) {
+        longest = longest_row_fold;
+      } else {
+        buffered -= size_of(pass_.results[i].to.type) / 4 * 3;
+      }
+    }
     const std::int64_t elements =
         buffered == 0 ? 32768 : std::max<std::int64_t>(buffers_budget / buffered, 128);
     const std::int64_t across = kept_.back().extent;
@@ -147,7 +159,10 @@ class ReducePass final : public PreparedPass {
       if (strip_ > 16 && strip_ < across) strip_ = strip_ / 16 * 16;
       block_elements_ = strip_ * length_;
     } else if (way_ == Way::long_rows) {
-      group_ = power_of_two_within(elements, 128, longest_row_fold);
+      group_ = power_of_two_within(
+          threads_ > 1 ? std::min(elements, length_ * total_extent(kept_) / (4 * threads_))
+                       : elements,
+          128, longest);
       block_elements_ = std::max(group_, blocks_.is_packed() ? reduced_.back().extent : 0);
     } else {
       const std::int64_t widest =
@@ -192,12 +207,27 @@ class ReducePass final : public PreparedPass {
     }
   }
 
+  /// How many items a row of values has. Where a compiled loop has folded them by fours, the few
+  /// that it left are one more.
+  static std::int64_t count_items(const Fold& fold, Block values, std::int64_t rows,
+                                  std::int64_t columns, std::byte* space) {
+    if (fold.span == 0) return columns;
+    const std::int64_t left = columns & (fold.span - 1);
+    const std::int64_t fours = (columns - left) / 4;
+    if (left == 0) return fours;
+    std::byte* rest = values.data + fours * fold.size;
+    fold.kernels.each_row(rows == 1 ? rest : space, rest, values.row_stride, rows, left);
+    if (rows > 1) fold.copy({rest, 0, values.row_stride}, {space, 0, fold.size}, 1, rows);
+    return fours + 1;
+  }
+
   void fold_short_rows(Work& work, std::int64_t strip) const {
     const std::int64_t rows = enter(work, strip);
     work.runner.run(rows, length_, {is_large_});
     for (const Fold& fold : folds_) {
       const Block values = work.runner.folded(fold.stream);
-      fold.kernels.each_row(work.own + fold.space, values.data, values.row_stride, rows, length_);
+      fold.kernels.each_row(work.own + fold.space, values.data, values.row_stride, rows,
+                            count_items(fold, values, rows, length_, work.own + fold.space));
       store(work, fold, work.own + fold.space, rows);
     }
   }
@@ -224,7 +254,7 @@ class ReducePass final : public PreparedPass {
       if (way_ == Way::columns) {
         cascade.add(values.data, values.row_stride, count, is_last);
       } else if (rows == 1 || values.row_stride == run * fold.size) {
-        cascade.add(values.data, fold.size, count, is_last);
+        cascade.add(values.data, fold.size, count_items(fold, values, 1, count, nullptr), is_last);
       } else {
         for (std::int64_t row = 0; row < rows; ++row) {
           cascade.add(values.data + row * values.row_stride, fold.size, run, false);
@@ -242,7 +272,8 @@ class ReducePass final : public PreparedPass {
     auto* cascades = reinterpret_cast<Cascade*>(work.own + cascades_at_);
     for (std::size_t i = 0; i < folds_.size(); ++i) {
       std::construct_at(cascades + i, folds_[i].kernels, way_ == Way::columns, folds_[i].size,
-                        width, group_, work.own + folds_[i].space);
+                        width, folds_[i].span != 0 ? group_ / 4 : group_,
+                        work.own + folds_[i].space);
     }
     const std::int64_t end = std::min((segment + 1) * segment_, length_);
     for (std::int64_t index = segment * segment_; index < end;) {

@@ -16,10 +16,11 @@ using plan::Program;
 /// Instructions move only within a window, which bounds both the values alive and a loop's length.
 constexpr int window = 160;
 
-/// A compiled loop has lanes of at least 32 bits, so a program of narrower types is better off
-/// with tile kernels.
-bool suits_loops(const Program& program, bool jit) {
-  return jit::available && jit && program.widest() >= 4;
+/// Before AVX-512, a compiled loop has lanes of at least 32 bits, so a program of narrower types is
+/// better off with tile kernels.
+bool suits_loops(const Program& program, Target target, bool jit) {
+  return jit::available && jit &&
+         (target == Target::avx512 || (target == Target::avx2 && program.widest() >= 4));
 }
 
 bool can_compile([[maybe_unused]] const Instruction& instruction, [[maybe_unused]] Target target) {
@@ -30,7 +31,9 @@ bool can_compile([[maybe_unused]] const Instruction& instruction, [[maybe_unused
 class Scheduler {
  public:
   explicit Scheduler(const Recipe& recipe)
-      : recipe_(recipe), program_(recipe.program), loops_(suits_loops(program_, recipe.jit)) {}
+      : recipe_(recipe),
+        program_(recipe.program),
+        loops_(suits_loops(program_, recipe.target, recipe.jit)) {}
 
   Schedule run() {
     spread_single_values();
@@ -179,7 +182,7 @@ std::size_t Recipe::hash() const {
 Schedule make_schedule(const Recipe& recipe) { return Scheduler(recipe).run(); }
 
 bool is_one_loop(const Program& program, Target target, bool jit) {
-  return suits_loops(program, jit) && target != Target::baseline &&
+  return suits_loops(program, target, jit) &&
          program.code.size() + 2 * program.results.size() <= window &&
          std::ranges::all_of(program.code,
                              [&](const Instruction& each) { return can_compile(each, target); });

@@ -13,6 +13,8 @@ struct Recipe {
   plan::Program program;
   /// For each input, whether it is one value for each row.
   std::vector<bool> single;
+  /// For each result, the reduction whose first step a compiled loop may take; else `copy`.
+  std::vector<Op> folds;
   Target target;
   bool jit;
 

@@ -47,11 +47,12 @@ class Reducer {
     return count_ == 0 ? constant(op == Op::multiply, x.dtype()) : fold(op, std::move(x));
   }
 
-  Expression extreme(Op op, const Expression& x) const {
+  Expression extreme(Op op, Expression x) const {
     if (count_ == 0) {
       fail(Error::Kind::value, operation_, "there is nothing to choose from in the shape ", shape_);
     }
-    return cast(fold(op, cast(x, accumulator_for(x.dtype()))), x.dtype());
+    const DType type = x.dtype();
+    return cast(fold(op, cast(std::move(x), accumulator_for(type))), type);
   }
 
   Expression truth(Op op, const Expression& x) const {
@@ -124,7 +125,7 @@ class Reducer {
   }
 
   const char* operation_;
-  const Shape& shape_;
+  Shape shape_;
   AxisSet axes_;
   bool keepdims_;
   std::int64_t count_ = 1;
@@ -132,12 +133,12 @@ class Reducer {
 
 }  // namespace
 
-Expression reduce(Reduction reduction, const Expression& x, const Axes* axes,
+Expression reduce(Reduction reduction, Expression x, const Axes* axes,
                   const ReduceOptions& options) {
   const auto row = static_cast<int>(reduction);
   const Reducer reducer(reduction_names[row], x.shape(), axes, options.keepdims);
   const DType type = result_type(reduction_results[row], x.dtype());
-  const auto widened = [&] { return cast(x, accumulator_for(type)); };
+  const auto widened = [&] { return cast(std::move(x), accumulator_for(type)); };
   const auto result = [&]() -> Expression {
     switch (reduction) {
       case Reduction::sum: return reducer.total(Op::add, widened());
@@ -147,12 +148,12 @@ Expression reduce(Reduction reduction, const Expression& x, const Axes* axes,
       case Reduction::stddev:
         return operate(Op::sqrt, reducer.variance(widened(), options.correction));
       case Reduction::logsumexp: return reducer.log_sum_exp(widened());
-      case Reduction::min: return reducer.extreme(Op::minimum, x);
-      case Reduction::max: return reducer.extreme(Op::maximum, x);
+      case Reduction::min: return reducer.extreme(Op::minimum, std::move(x));
+      case Reduction::max: return reducer.extreme(Op::maximum, std::move(x));
       case Reduction::argmin: return reducer.position_of(Op::minimum, x);
       case Reduction::argmax: return reducer.position_of(Op::maximum, x);
       case Reduction::count_nonzero:
-        return reducer.total(Op::add, cast(cast(x, DType::boolean), type));
+        return reducer.total(Op::add, cast(cast(std::move(x), DType::boolean), type));
       case Reduction::any: return reducer.truth(Op::maximum, x);
       case Reduction::all: return reducer.truth(Op::minimum, x);
     }

@@ -33,7 +33,9 @@ struct Sum {
     if constexpr (std::is_same_v<T, double>) {
       const double added = total - before;
       lost += (before - (total - added)) + (value - added);
-      return lost < 0 || lost > 0 ? total + lost : total;  // it is NaN once the total is infinite
+      // It is NaN once the total is infinite, and must not turn -0 into 0.
+      const auto counts = -static_cast<std::uint64_t>(std::islessgreater(lost, 0.0));
+      return total - bit_cast<double>(bit_cast<std::uint64_t>(-lost) & counts);
     }
     return T(total);
   }

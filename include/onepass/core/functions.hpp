@@ -60,7 +60,7 @@ constexpr DType result_type(Gives rule, DType input) {
 }
 
 /// Deferred. No `axes` means all of them.
-ONEPASS_API Expression reduce(Reduction reduction, const Expression& x, const Axes* axes,
+ONEPASS_API Expression reduce(Reduction reduction, Expression x, const Axes* axes,
                               const ReduceOptions& options = {});
 ONEPASS_API Expression softmax(const Expression& x, const Axes& axes);
 

@@ -2,12 +2,15 @@
 //
 // All values of a loop have as many lanes. Types under 32 bits live in 32-bit lanes: integers
 // extended, 16-bit floats as `float32`. Booleans are mask registers on AVX-512, and on AVX2 vectors
-// of all-ones lanes as wide as the loop's widest type.
+// of all-ones lanes as wide as the loop's widest type. On AVX-512, a loop of narrow integers alone
+// has lanes of 16 or 8 bits instead.
 #pragma once
 
 #define XBYAK_NO_OP_NAMES
 #include <xbyak/xbyak.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
 
@@ -27,7 +30,7 @@ enum class Span : std::uint8_t {
 /// Registers are numbers; the type tells which file they are in.
 class Assembler : public Xbyak::CodeGenerator {
  public:
-  Assembler(std::span<std::uint8_t> space, Target target, int widest);
+  Assembler(std::span<std::uint8_t> space, Target target, const plan::Program& program);
 
   const bool avx512;
   const int lanes;
@@ -46,6 +49,13 @@ class Assembler : public Xbyak::CodeGenerator {
   /// `to` is none of the arguments.
   void compute(const plan::Instruction& instruction, int to, std::array<int, 3> arguments);
 
+  /// Leaves in the first of four vectors the folds of each four adjacent elements, or, where the
+  /// order makes no difference, of any four. The others are lost.
+  void fold(Op op, DType type, std::array<int, 4> vectors);
+
+  /// The bytes of a lane that holds the type.
+  int lane_of(DType type) const { return std::max(static_cast<int>(size_of(type)), narrowest_); }
+
   /// Call it once, after the last instruction.
   void emit_constants();
 
@@ -62,6 +72,7 @@ class Assembler : public Xbyak::CodeGenerator {
 
   void extend(DType type, const Xmm& to, const Xbyak::Operand& from);
   void finish_load(DType type, int to, const Xmm& extended);
+  void move(int lane, const Xmm& to, const Xbyak::Operand& from);
   void store_narrow(std::int64_t size, const Xbyak::RegExp& to, const Xmm& from, Span span);
   /// Brings lanes back into a narrow integer type's range.
   void wrap(DType type, const Xmm& value);
@@ -78,8 +89,9 @@ class Assembler : public Xbyak::CodeGenerator {
   void round_to_half(DType type, const Xmm& to, const Xmm& from);
 
   const int widest_;
+  const int narrowest_;
   const Opmask spare_mask_{6};
-  std::map<std::uint64_t, Xbyak::Label> constants_;
+  std::map<std::array<std::uint64_t, 8>, Xbyak::Label> constants_;
 };
 
 }  // namespace onepass::cpu::jit

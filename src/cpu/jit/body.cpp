@@ -32,6 +32,12 @@ class Body {
       values_[instance(input, 0)].reg = number;
       file_of(instance(input, 0))[number] = reserved;
     }
+    for (std::size_t i = 0; i < program_.results.size(); ++i) {
+      const int last_copy = (program_.results[i] - program_.input_count()) * copies + 3;
+      for (int copy = 0; is_folded(source.results[i]) && copy < 4; ++copy) {
+        values_[instance(program_.results[i], copy)].uses.push_back(last_copy);
+      }
+    }
     for (int step = step_count(); step-- > 0;) {
       for (const int argument : program_.code[step / copies_].used()) {
         values_[instance(argument, step % copies_)].uses.push_back(step);
@@ -97,9 +103,9 @@ class Body {
     if (!is_input(id)) {
       assembler_.restore(type, reg, slot_address(values_[id].slot));
     } else if (const Port& port = source_.inputs[id / copies_]; port.single) {
-      assembler_.broadcast(type, reg, locate_(port, type, 0));
+      assembler_.broadcast(type, reg, locate_(port, size_of(type), 0));
     } else {
-      assembler_.load(type, reg, locate_(port, type, id % copies_), span_);
+      assembler_.load(type, reg, locate_(port, size_of(type), id % copies_), span_);
     }
     return reg;
   }
@@ -120,15 +126,34 @@ class Body {
       registers[i] = fetch(instance(arguments[i], copy));
     const int value = program_.input_count() + index;
     const int reg = allocate(instance(value, copy));
-    assembler_.compute(instruction, reg, registers);
-    for (std::size_t i = 0; i < program_.results.size(); ++i) {
-      if (program_.results[i] != value) continue;
-      const Port& port = source_.results[i];
-      const Span span = span_ == Span::streamed && !port.external ? Span::whole : span_;
-      assembler_.store(instruction.type, locate_(port, instruction.type, copy), reg, span);
-    }
+    // Storing a `float16` rounds it anyway.
+    const bool store_rounds = instruction.op == Op::cast && instruction.type == DType::float16 &&
+                              values_[instance(value, copy)].uses.empty();
+    assembler_.compute(
+        store_rounds ? Instruction{Op::copy, DType::float32, DType::float32} : instruction, reg,
+        registers);
     for (const int argument : arguments) release_if_dead(instance(argument, copy));
+    for (std::size_t i = 0; i < program_.results.size(); ++i) {
+      if (program_.results[i] == value) emit_store(source_.results[i], value, copy);
+    }
     release_if_dead(instance(value, copy));
+  }
+
+  bool is_folded(const Port& port) const { return port.fold != Op::copy && copies_ == 4; }
+
+  void emit_store(const Port& port, int value, int copy) {
+    const DType type = program_.type(value);
+    if (!is_folded(port)) {
+      const Span span = span_ == Span::streamed && !port.external ? Span::whole : span_;
+      assembler_.store(type, locate_(port, size_of(type), copy), fetch(instance(value, copy)),
+                       span);
+    } else if (copy == 3) {
+      std::array<int, 4> vectors{};
+      for (int i = 0; i < 4; ++i) vectors[i] = fetch(instance(value, i));
+      assembler_.fold(port.fold, type, vectors);
+      assembler_.store(type, locate_(port, size_of(type) / 4, 0), vectors[0], Span::whole);
+      for (int i = 0; i < 3; ++i) release_if_dead(instance(value, i));
+    }
   }
 
   Assembler& assembler_;
@@ -176,6 +201,7 @@ Budget::Budget(const LoopSource& source, const Assembler& assembler)
          2 * unroll * pressure <= assembler.vector_count() - 4) {
     unroll *= 2;
   }
+  if (source.folds()) unroll = 4;
   int next = assembler.vector_count();
   const int needed = std::max(unroll * pressure + 2, 4);
   for (int input = 0; input < program.input_count() && next > needed; ++input) {

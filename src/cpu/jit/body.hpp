@@ -8,9 +8,9 @@
 
 namespace onepass::cpu::jit {
 
-/// The address of a port's elements, some whole vectors past the current index. It may emit code,
-/// and holds until the next call.
-using Locate = std::function<Xbyak::RegExp(const Port& port, DType type, int vectors)>;
+/// The address of a port's elements, of `size` bytes, some whole vectors past the current index. It
+/// may emit code, and holds until the next call.
+using Locate = std::function<Xbyak::RegExp(const Port& port, std::int64_t size, int vectors)>;
 
 /// How a loop uses the registers.
 struct Budget {

@@ -112,12 +112,30 @@ class Writer {
     }
   }
 
-  RegExp locate(const Port& port, DType type, int vectors) {
-    const auto i = static_cast<int>(std::ranges::find(pointers_, port.pointer) - pointers_.begin());
+  int number_of(const Port& port) const {
+    return static_cast<int>(std::ranges::find(pointers_, port.pointer) - pointers_.begin());
+  }
+
+  /// Moves the folded results' pointers back over the room that folding saves in a row, or forward
+  /// again.
+  void shift_folded(int direction) {
+    for (std::size_t result = 0; result < source_.results.size(); ++result) {
+      if (source_.results[result].fold == Op::copy) continue;
+      a_.mov(spare, columns);
+      a_.and_(spare, -4 * a_.lanes);
+      a_.imul(spare, spare, direction * static_cast<int>(size_of(result_type(result))) / 4 * 3);
+      const int i = number_of(source_.results[result]);
+      i < in_registers_ ? a_.add(pointer_registers[i], spare)
+                        : a_.add(a_.ptr[local(local_count + i)], spare);
+    }
+  }
+
+  RegExp locate(const Port& port, std::int64_t bytes, int vectors) {
+    const int i = number_of(port);
     if (i >= in_registers_) a_.mov(spare, a_.ptr[local(local_count + i)]);
     const Reg64 base = i < in_registers_ ? pointer_registers[i] : spare;
     if (port.single) return base;
-    const auto size = static_cast<int>(size_of(type));
+    const auto size = static_cast<int>(bytes);
     return base + column * size + vectors * a_.lanes * size;
   }
 
@@ -126,8 +144,8 @@ class Writer {
   }
 
   void write_body(int copies, Span span) {
-    const Locate finder = [this](const Port& port, DType type, int vectors) {
-      return locate(port, type, vectors);
+    const Locate finder = [this](const Port& port, std::int64_t size, int vectors) {
+      return locate(port, size, vectors);
     };
     slots_ = std::max(slots_, emit_body(a_, source_, budget_, finder, copies, span));
   }
@@ -153,9 +171,9 @@ class Writer {
     if (a_.avx512) {
       a_.mov(spare, limit);
       a_.sub(spare, column);
-      a_.mov(table.cvt32(), -1);
-      a_.bzhi(spare.cvt32(), table.cvt32(), spare.cvt32());
-      a_.kmovw(a_.tail_mask, spare.cvt32());
+      a_.mov(table, -1);
+      a_.bzhi(spare, table, spare);
+      a_.kmovq(a_.tail_mask, spare);
       write_body(1, Span::partial);
       a_.mov(column, limit);
     } else {
@@ -172,15 +190,17 @@ class Writer {
     Label skip;
     bool any = false;
     for (std::size_t i = 0; i < source_.results.size(); ++i) {
-      if (!source_.results[i].external || size_of(result_type(i)) < 4 || source_.program.in_place)
+      const DType type = result_type(i);
+      if (!source_.results[i].external || size_of(type) != a_.lane_of(type) ||
+          type == DType::boolean)
         continue;
       if (!std::exchange(any, true)) {
         a_.cmp(a_.byte[local(streaming)], 0);
         a_.je(skip, far);
       }
-      const RegExp address = locate(source_.results[i], result_type(i), 0);
+      const RegExp address = locate(source_.results[i], size_of(type), 0);
       a_.lea(spare, a_.ptr[address]);
-      a_.test(spare.cvt32(), static_cast<std::uint32_t>(a_.lanes * size_of(result_type(i)) - 1));
+      a_.test(spare.cvt32(), static_cast<std::uint32_t>(a_.lanes * size_of(type) - 1));
       a_.jnz(skip, far);
     }
     if (any) write_whole(budget_.unroll, Span::streamed);
@@ -192,23 +212,28 @@ class Writer {
     for (int input = 0; input < program.input_count(); ++input) {
       if (budget_.pinned[input] < 0) continue;
       a_.broadcast(program.inputs[input], budget_.pinned[input],
-                   locate(source_.inputs[input], program.inputs[input], 0));
+                   locate(source_.inputs[input], 0, 0));
     }
     Label whole;
     Label partial;
     Label done;
     a_.xor_(column.cvt32(), column.cvt32());
-    a_.cmp(columns, aligned_vectors * a_.lanes);
-    a_.jl(whole, far);
-    a_.mov(limit, pointer_registers[0]);
-    a_.neg(limit);
-    a_.shr(limit, std::countr_zero(static_cast<unsigned>(size_of(result_type(0)))));
-    a_.and_(limit, a_.lanes - 1);
-    a_.jnz(partial, far);
-
-    a_.L(whole);
-    write_streamed();
-    write_whole(budget_.unroll, Span::whole);
+    if (source_.folds()) {
+      write_whole(4, Span::whole);
+      shift_folded(-1);
+      a_.L(whole);
+    } else {
+      a_.cmp(columns, aligned_vectors * a_.lanes);
+      a_.jl(whole, far);
+      a_.mov(limit, pointer_registers[0]);
+      a_.neg(limit);
+      a_.shr(limit, std::countr_zero(static_cast<unsigned>(size_of(result_type(0)))));
+      a_.and_(limit, a_.lanes - 1);
+      a_.jnz(partial, far);
+      a_.L(whole);
+      if (!program.in_place) write_streamed();
+      write_whole(budget_.unroll, Span::whole);
+    }
     if (budget_.unroll > 1) write_whole(1, Span::whole);
     a_.cmp(column, columns);
     a_.jge(done, far);
@@ -219,6 +244,7 @@ class Writer {
     a_.cmp(column, columns);
     a_.jl(whole, far);
     a_.L(done);
+    shift_folded(1);
   }
 
   Assembler& a_;
@@ -228,8 +254,6 @@ class Writer {
   int in_registers_ = 0;
   int slots_ = 0;
 };
-
-int widest_lane(const plan::Program& program) { return program.widest() == 8 ? 8 : 4; }
 
 /// More bytes than the loop can need: ten copies of the body, all of it spilled.
 std::size_t size_bound(const LoopSource& source) {
@@ -242,19 +266,21 @@ Code compile(std::span<const LoopSource> sources, Target target) {
   // The code refers to nothing outside itself, so it can be written anywhere and then moved.
   std::vector<std::uint8_t> bytes;
   std::vector<std::size_t> starts;
+  std::vector<int> fold_spans;
   for (const LoopSource& source : sources) {
     const core::Buffer space(static_cast<std::int64_t>(size_bound(source)));
     const std::span room(reinterpret_cast<std::uint8_t*>(space.data()), size_bound(source));
-    Assembler assembler(room, target, widest_lane(source.program));
+    Assembler assembler(room, target, source.program);
     Writer(assembler, source).write();
     starts.push_back(bytes.size());
+    fold_spans.push_back(4 * assembler.lanes);
     bytes.insert(bytes.end(), room.data(), room.data() + assembler.getSize());
   }
 
   const std::size_t size = bytes.size();
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) return {};
-  Code code{{pages, [size](void* mapped) { munmap(mapped, size); }}, {}};
+  Code code{{pages, [size](void* mapped) { munmap(mapped, size); }}, {}, std::move(fold_spans)};
   std::memcpy(pages, bytes.data(), size);
   if (mprotect(pages, size, PROT_READ | PROT_EXEC) != 0) return {};
   for (const std::size_t start : starts) {

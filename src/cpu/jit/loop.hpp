@@ -2,6 +2,7 @@
 // select instructions, so their results equal the tile kernels' bit for bit.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -25,12 +26,20 @@ struct Port {
   bool single = false;
   /// It is in the operands' own memory, not in a tile.
   bool external = false;
+  /// For a result, a reduction's first step. Along each row, each four elements are folded into
+  /// one and stored adjacent, while a whole fold span is left. The rest follow unfolded.
+  core::Op fold = core::Op::copy;
 };
 
 struct LoopSource {
   plan::Program program;
   std::vector<Port> inputs;
   std::vector<Port> results;
+
+  bool folds() const {
+    return std::ranges::any_of(results,
+                               [](const Port& port) { return port.fold != core::Op::copy; });
+  }
 };
 
 #if defined(__x86_64__)
@@ -45,6 +54,8 @@ bool can_compile(const plan::Instruction& instruction, Target target);
 struct Code {
   std::shared_ptr<void> pages;
   std::vector<Loop> loops;
+  /// For each loop: four vectors' worth of elements.
+  std::vector<int> fold_spans;
 };
 
 /// No loops where the system refuses executable memory.

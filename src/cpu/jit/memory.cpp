@@ -6,11 +6,29 @@ namespace onepass::cpu::jit {
 using Xbyak::Operand;
 using Xbyak::RegExp;
 
-Assembler::Assembler(std::span<std::uint8_t> space, Target target, int widest)
+namespace {
+
+int widest_lane(const plan::Program& program, Target target) {
+  std::int64_t bytes = std::max<std::int64_t>(program.widest(), target == Target::avx512 ? 1 : 4);
+  for (const plan::Instruction& instruction : program.code) {
+    const Op op = instruction.op;
+    const bool lacks_byte_form =
+        op == Op::multiply || op == Op::bitwise_left_shift || op == Op::bitwise_right_shift;
+    bytes = std::max<std::int64_t>(bytes, core::is_half(instruction.type) ? 4
+                                          : lacks_byte_form               ? 2
+                                                                          : 1);
+  }
+  return static_cast<int>(bytes);
+}
+
+}  // namespace
+
+Assembler::Assembler(std::span<std::uint8_t> space, Target target, const plan::Program& program)
     : CodeGenerator(space.size(), space.data()),
       avx512(target == Target::avx512),
-      lanes((avx512 ? 64 : 32) / widest),
-      widest_(widest) {}
+      lanes((avx512 ? 64 : 32) / widest_lane(program, target)),
+      widest_(widest_lane(program, target)),
+      narrowest_(std::min(widest_, 4)) {}
 
 Xbyak::Xmm Assembler::sized(int lane_bytes, int number) const {
   const int bytes = lanes * lane_bytes;
@@ -20,29 +38,42 @@ Xbyak::Xmm Assembler::sized(int lane_bytes, int number) const {
 
 Xbyak::Xmm Assembler::vector(DType type, int number) const {
   if (type == DType::boolean && !avx512) return sized(widest_, number);
-  return sized(size_of(type) == 8 ? 8 : 4, number);
+  return sized(lane_of(type), number);
 }
 
 Xbyak::Address Assembler::constant(std::int64_t lane_bytes, std::uint64_t bits) {
-  return ptr[rip + constants_[lane_bytes == 8 ? bits : (bits & 0xffffffff) * 0x100000001]];
+  for (std::int64_t width = 8 * lane_bytes; width < 64; width *= 2) {
+    bits = (bits & ((std::uint64_t{1} << width) - 1)) | bits << width;
+  }
+  std::array<std::uint64_t, 8> words{};
+  words.fill(bits);
+  return ptr[rip + constants_[words]];
 }
 
 Xbyak::Address Assembler::constant(DType type, double value) {
   if (type == DType::float64) return constant(8, core::bit_cast<std::uint64_t>(value));
   if (core::is_float(type))
     return constant(4, core::bit_cast<std::uint32_t>(static_cast<float>(value)));
-  return constant(size_of(type), static_cast<std::int64_t>(value));
+  return constant(lane_of(type), static_cast<std::int64_t>(value));
 }
 
 void Assembler::emit_constants() {
   while (getSize() % 64 != 0) int3();
-  for (auto& [bits, label] : constants_) {
+  for (auto& [words, label] : constants_) {
     L(label);
-    for (int i = 0; i < 8; ++i) dq(bits);
+    for (const std::uint64_t bits : words) dq(bits);
   }
 }
 
+/// A move that a mask applies to lane by lane.
+void Assembler::move(int lane, const Xmm& to, const Operand& from) {
+  if (lane >= 4) return lane == 8 ? vmovupd(to, from) : vmovups(to, from);
+  lane == 2 ? vmovdqu16(to, from) : vmovdqu8(to, from);
+}
+
 void Assembler::extend(DType type, const Xmm& to, const Operand& from) {
+  if (lane_of(type) == size_of(type)) return move(lane_of(type), to, from);
+  if (lane_of(type) == 2) return type == DType::int8 ? vpmovsxbw(to, from) : vpmovzxbw(to, from);
   switch (type) {
     case DType::int8: return vpmovsxbd(to, from);
     case DType::int16: return vpmovsxwd(to, from);
@@ -54,6 +85,8 @@ void Assembler::extend(DType type, const Xmm& to, const Operand& from) {
 void Assembler::finish_load(DType type, int to, const Xmm& extended) {
   if (type == DType::bfloat16) vpslld(extended, extended, 16);
   if (type != DType::boolean) return;
+  if (narrowest_ == 1) return vptestmb(Opmask(to), extended, extended);
+  if (narrowest_ == 2) return vptestmw(Opmask(to), extended, extended);
   if (avx512) return vptestmd(Opmask(to), extended, extended);
   vpcmpgtd(extended, extended, constant(4, 0));
   if (widest_ == 8) vpmovsxdq(vector(type, to), extended);
@@ -62,28 +95,27 @@ void Assembler::finish_load(DType type, int to, const Xmm& extended) {
 void Assembler::load(DType type, int to, const RegExp& from, Span span) {
   const bool partial = span == Span::partial;
   if (partial && !avx512) return broadcast(type, to, from);
-  const Xmm plain = is_mask(type) ? spare(DType::int32, 0) : sized(size_of(type) == 8 ? 8 : 4, to);
-  const Xmm target = partial ? plain | tail_mask | T_z : plain;
-  if (size_of(type) == 8) return vmovupd(target, ptr[from]);
-  if (size_of(type) == 4) return vmovups(target, ptr[from]);
-  extend(type, target, ptr[from]);
+  const Xmm plain = is_mask(type) ? spare(type, 0) : sized(lane_of(type), to);
+  extend(type, partial ? plain | tail_mask | T_z : plain, ptr[from]);
   finish_load(type, to, plain);
 }
 
 void Assembler::broadcast(DType type, int to, const RegExp& from) {
   if (size_of(type) == 8) return vpbroadcastq(vector(type, to), ptr[from]);
   if (size_of(type) == 4) return vpbroadcastd(vector(type, to), ptr[from]);
-  const Xmm target = is_mask(type) ? spare(DType::int32, 0) : sized(4, to);
+  const Xmm target = is_mask(type) ? spare(type, 0) : sized(lane_of(type), to);
   const Xmm packed = sized(static_cast<int>(size_of(type)), target.getIdx());
   size_of(type) == 1 ? vpbroadcastb(packed, ptr[from]) : vpbroadcastw(packed, ptr[from]);
   extend(type, target, packed);
   finish_load(type, to, target);
 }
 
-/// Stores the low bytes of 32-bit lanes.
+/// Stores the low bytes of each lane.
 void Assembler::store_narrow(std::int64_t size, const RegExp& to, const Xmm& from, Span span) {
   if (avx512) {
     const Xbyak::Address target = span == Span::partial ? ptr[to] | tail_mask : ptr[to];
+    if (size == narrowest_) return size == 1 ? vmovdqu8(target, from) : vmovdqu16(target, from);
+    if (narrowest_ == 2) return vpmovwb(target, from);
     return size == 1 ? vpmovdb(target, from) : vpmovdw(target, from);
   }
   const Xmm low(from.getIdx());
@@ -103,9 +135,9 @@ void Assembler::store_narrow(std::int64_t size, const RegExp& to, const Xmm& fro
 void Assembler::store(DType type, const RegExp& to, int from, Span span) {
   const std::int64_t size = size_of(type);
   const Xmm value = vector(type, from);
-  const Xmm bits = spare(DType::int32, 1);
+  const Xmm bits = spare(DType::uint8, 1);
   if (type == DType::boolean) {
-    keep_where(DType::int32, bits, from, constant(4, 1));
+    keep_where(DType::uint8, bits, from, constant(DType::uint8, 1));
     store_narrow(size, to, bits, span);
   } else if (type == DType::bfloat16) {
     vpsrld(bits, value, 16);
@@ -115,7 +147,7 @@ void Assembler::store(DType type, const RegExp& to, int from, Span span) {
     store_narrow(size, to, bits, span);
   } else if (type == DType::float16) {
     vcvtps2ph(span == Span::partial ? ptr[to] | tail_mask : ptr[to], value, 0);
-  } else if (size < 4) {
+  } else if (size < 4 && (span == Span::partial || size < narrowest_)) {
     store_narrow(size, to, value, span);
   } else if (span != Span::partial) {
     span == Span::streamed ? vmovntps(ptr[to], value) : vmovups(ptr[to], value);
@@ -127,11 +159,11 @@ void Assembler::store(DType type, const RegExp& to, int from, Span span) {
 }
 
 void Assembler::spill(DType type, const RegExp& to, int from) {
-  is_mask(type) ? kmovw(ptr[to], Opmask(from)) : vmovaps(ptr[to], vector(type, from));
+  is_mask(type) ? kmovq(ptr[to], Opmask(from)) : vmovaps(ptr[to], vector(type, from));
 }
 
 void Assembler::restore(DType type, int to, const RegExp& from) {
-  is_mask(type) ? kmovw(Opmask(to), ptr[from]) : vmovaps(vector(type, to), ptr[from]);
+  is_mask(type) ? kmovq(Opmask(to), ptr[from]) : vmovaps(vector(type, to), ptr[from]);
 }
 
 }  // namespace onepass::cpu::jit

@@ -64,6 +64,13 @@ bool can_compile(const plan::Instruction& instruction, Target target) {
 #define ONEPASS_BY_WIDTH(wide, narrow, ...) \
   (size_of(type) == 8 ? wide(__VA_ARGS__) : narrow(__VA_ARGS__))
 
+// The same, down to lanes of 16 and 8 bits. A loop has none of 8 where an operation lacks that
+// form.
+#define ONEPASS_BY_LANE(q, d, w, b, ...)                      \
+  (lane_of(type) >= 4   ? ONEPASS_BY_WIDTH(q, d, __VA_ARGS__) \
+   : lane_of(type) == 2 ? w(__VA_ARGS__)                      \
+                        : b(__VA_ARGS__))
+
 void Assembler::compute(const plan::Instruction& instruction, int to,
                         std::array<int, 3> arguments) {
   const Op op = instruction.op;
@@ -95,12 +102,13 @@ Xbyak::Xmm Assembler::lane_mask(DType type, int mask) {
 }
 
 void Assembler::select(DType type, const Xmm& to, int mask, const Xmm& a, const Xmm& b) {
-  if (avx512) return ONEPASS_BY_WIDTH(vblendmpd, vblendmps, to | Opmask(mask), b, a);
+  if (avx512)
+    return ONEPASS_BY_LANE(vblendmpd, vblendmps, vpblendmw, vpblendmb, to | Opmask(mask), b, a);
   vblendvps(to, b, a, lane_mask(type, mask));
 }
 
 void Assembler::keep_where(DType type, const Xmm& to, int mask, const Xbyak::Operand& value) {
-  if (avx512) return ONEPASS_BY_WIDTH(vmovapd, vmovaps, to | Opmask(mask) | T_z, value);
+  if (avx512) return move(lane_of(type), to | Opmask(mask) | T_z, value);
   vandps(to, lane_mask(type, mask), value);
 }
 
@@ -113,8 +121,9 @@ void Assembler::compare(Op op, DType type, int to, const Xmm& a, const Xmm& b) {
   if (avx512) {
     const Opmask result(to);
     if (is_float(type)) return ONEPASS_BY_WIDTH(vcmppd, vcmpps, result, a, b, predicate);
-    if (is_signed(type)) return ONEPASS_BY_WIDTH(vpcmpq, vpcmpd, result, a, b, predicate);
-    return ONEPASS_BY_WIDTH(vpcmpuq, vpcmpud, result, a, b, predicate);
+    if (is_signed(type))
+      return ONEPASS_BY_LANE(vpcmpq, vpcmpd, vpcmpw, vpcmpb, result, a, b, predicate);
+    return ONEPASS_BY_LANE(vpcmpuq, vpcmpud, vpcmpuw, vpcmpub, result, a, b, predicate);
   }
   const Xmm result = vector(type, to);
   if (is_float(type)) {
@@ -131,11 +140,11 @@ void Assembler::compare(Op op, DType type, int to, const Xmm& a, const Xmm& b) {
 void Assembler::on_booleans(Op op, int to, int a, int b) {
   if (avx512) {
     const Opmask result(to);
-    if (op == Op::copy) return kmovw(result, Opmask(a));
-    if (op == Op::logical_not) return knotw(result, Opmask(a));
-    if (op == Op::bitwise_and) return kandw(result, Opmask(a), Opmask(b));
-    if (op == Op::bitwise_or) return korw(result, Opmask(a), Opmask(b));
-    return kxorw(result, Opmask(a), Opmask(b));
+    if (op == Op::copy) return kmovq(result, Opmask(a));
+    if (op == Op::logical_not) return knotq(result, Opmask(a));
+    if (op == Op::bitwise_and) return kandq(result, Opmask(a), Opmask(b));
+    if (op == Op::bitwise_or) return korq(result, Opmask(a), Opmask(b));
+    return kxorq(result, Opmask(a), Opmask(b));
   }
   const auto mask = [this](int number) { return vector(DType::boolean, number); };
   if (op == Op::copy) return vmovaps(mask(to), mask(a));
@@ -183,11 +192,12 @@ void Assembler::on_floats(Op op, DType type, const Xmm& to, const Xmm& a, const 
 }
 
 void Assembler::wrap(DType type, const Xmm& value) {
-  if (size_of(type) >= 4) return;
-  const auto unused_bits = static_cast<std::uint8_t>(32 - 8 * size_of(type));
-  if (!is_signed(type)) return vandps(value, value, constant(4, 0xffffffffU >> unused_bits));
-  vpslld(value, value, unused_bits);
-  vpsrad(value, value, unused_bits);
+  const auto unused_bits = static_cast<std::uint8_t>(8 * (lane_of(type) - size_of(type)));
+  if (unused_bits == 0) return;
+  if (!is_signed(type))
+    return vandps(value, value, constant(lane_of(type), (1U << 8 * size_of(type)) - 1));
+  ONEPASS_BY_LANE(vpsllq, vpslld, vpsllw, vpsllw, value, value, unused_bits);
+  ONEPASS_BY_LANE(vpsraq, vpsrad, vpsraw, vpsraw, value, value, unused_bits);
 }
 
 void Assembler::on_integers(Op op, DType type, const Xmm& to, const Xmm& a, const Xmm& b) {
@@ -197,20 +207,22 @@ void Assembler::on_integers(Op op, DType type, const Xmm& to, const Xmm& a, cons
     case Op::bitwise_or: return vorps(to, a, b);
     case Op::bitwise_xor: return vxorps(to, a, b);
     case Op::minimum:
-      return with_sign ? ONEPASS_BY_WIDTH(vpminsq, vpminsd, to, a, b)
-                       : ONEPASS_BY_WIDTH(vpminuq, vpminud, to, a, b);
+      return with_sign ? ONEPASS_BY_LANE(vpminsq, vpminsd, vpminsw, vpminsb, to, a, b)
+                       : ONEPASS_BY_LANE(vpminuq, vpminud, vpminuw, vpminub, to, a, b);
     case Op::maximum:
-      return with_sign ? ONEPASS_BY_WIDTH(vpmaxsq, vpmaxsd, to, a, b)
-                       : ONEPASS_BY_WIDTH(vpmaxuq, vpmaxud, to, a, b);
+      return with_sign ? ONEPASS_BY_LANE(vpmaxsq, vpmaxsd, vpmaxsw, vpmaxsb, to, a, b)
+                       : ONEPASS_BY_LANE(vpmaxuq, vpmaxud, vpmaxuw, vpmaxub, to, a, b);
     case Op::bitwise_right_shift:
-      return with_sign ? ONEPASS_BY_WIDTH(vpsravq, vpsravd, to, a, b)
-                       : ONEPASS_BY_WIDTH(vpsrlvq, vpsrlvd, to, a, b);
-    case Op::bitwise_left_shift: ONEPASS_BY_WIDTH(vpsllvq, vpsllvd, to, a, b); break;
-    case Op::add: ONEPASS_BY_WIDTH(vpaddq, vpaddd, to, a, b); break;
-    case Op::subtract: ONEPASS_BY_WIDTH(vpsubq, vpsubd, to, a, b); break;
-    case Op::multiply: ONEPASS_BY_WIDTH(vpmullq, vpmulld, to, a, b); break;
-    case Op::abs: ONEPASS_BY_WIDTH(vpabsq, vpabsd, to, a); break;
-    default: vxorps(to, to, to); ONEPASS_BY_WIDTH(vpsubq, vpsubd, to, to, a);
+      return with_sign ? ONEPASS_BY_LANE(vpsravq, vpsravd, vpsravw, vpsravw, to, a, b)
+                       : ONEPASS_BY_LANE(vpsrlvq, vpsrlvd, vpsrlvw, vpsrlvw, to, a, b);
+    case Op::bitwise_left_shift:
+      ONEPASS_BY_LANE(vpsllvq, vpsllvd, vpsllvw, vpsllvw, to, a, b);
+      break;
+    case Op::add: ONEPASS_BY_LANE(vpaddq, vpaddd, vpaddw, vpaddb, to, a, b); break;
+    case Op::subtract: ONEPASS_BY_LANE(vpsubq, vpsubd, vpsubw, vpsubb, to, a, b); break;
+    case Op::multiply: ONEPASS_BY_LANE(vpmullq, vpmulld, vpmullw, vpmullw, to, a, b); break;
+    case Op::abs: ONEPASS_BY_LANE(vpabsq, vpabsd, vpabsw, vpabsb, to, a); break;
+    default: vxorps(to, to, to); ONEPASS_BY_LANE(vpsubq, vpsubd, vpsubw, vpsubb, to, to, a);
   }
   wrap(type, to);
 }
@@ -290,6 +302,45 @@ void Assembler::round_to_half(DType type, const Xmm& to, const Xmm& from) {
   vandps(to, to, constant(4, 0xffff0000));
 }
 
+void Assembler::fold(Op op, DType type, std::array<int, 4> vectors) {
+  const auto [a, b, c, d] = vectors;
+  const bool wide = size_of(type) == 8;
+  const bool is_ordered = is_float(type) && (op == Op::add || op == Op::multiply);
+  // Shuffles within 128 bits are the quick ones, so neighbours pair there first.
+  const auto pair = [&](int first, int second, bool across_blocks) {
+    if (!is_ordered) return compute({op, type, type}, first, {first, second, second});
+    const Xmm x = vector(type, first);
+    const Xmm y = vector(type, second);
+    for (const bool odd : {true, false}) {
+      const Xmm picked = odd ? spare(type, 0) : x;
+      if (!wide) {
+        vshufps(picked, x, y, odd ? 0xdd : 0x88);
+      } else if (!across_blocks) {
+        odd ? vunpckhpd(picked, x, y) : vunpcklpd(picked, x, y);
+      } else if (avx512) {
+        vshuff64x2(Xbyak::Zmm(picked.getIdx()), Xbyak::Zmm(first), y, odd ? 0xdd : 0x88);
+      } else {
+        vperm2f128(Xbyak::Ymm(picked.getIdx()), Xbyak::Ymm(first), y, odd ? 0x31 : 0x20);
+      }
+    }
+    on_floats(op, type, x, x, spare(type, 0), x);
+  };
+  pair(a, b, false);
+  pair(c, d, false);
+  pair(a, c, true);
+  if (!is_ordered || lanes == 4) return;
+
+  // The four vectors' results are interleaved now.
+  const Xbyak::Ymm result(a, vector(type, a).getKind(), vector(type, a).getBit());
+  if (wide) return vpermpd(result, result, 0xd8);
+  std::array<std::uint32_t, 16> sources{};
+  for (int i = 0; i < lanes; ++i) sources[i] = i % (lanes / 4) * 4 + i / (lanes / 4);
+  const Xbyak::Ymm order(vector_count(), result.getKind(), result.getBit());
+  vmovups(order, ptr[rip + constants_[core::bit_cast<std::array<std::uint64_t, 8>>(sources)]]);
+  vpermps(result, order, result);
+}
+
+#undef ONEPASS_BY_LANE
 #undef ONEPASS_BY_WIDTH
 
 }  // namespace onepass::cpu::jit

@@ -56,6 +56,15 @@ void copy_singly(Block to, Block from, std::int64_t rows, std::int64_t columns) 
   }
 }
 
+void write_positions(std::byte* out, std::int64_t first, std::int64_t row_step,
+                     std::int64_t column_step, std::int64_t rows, std::int64_t columns) {
+  for (; rows > 0; --rows, first += row_step, out += columns * width<std::int64_t>) {
+    std::int64_t position = first;
+    for (std::int64_t i = 0; i < columns; ++i, position += column_step)
+      store_element(out, i, position);
+  }
+}
+
 #if HWY_TARGET == HWY_SCALAR
 
 template <class T>
@@ -99,9 +108,79 @@ void copy_rows(D d, Block to, Block from, std::int64_t rows, std::int64_t column
   }
 }
 
+/// Every `Step`th element. Masks keep the loads off the bytes between, and each load starts where
+/// its elements land in lanes of their own.
+template <class T, int Step>
+void pick(Block to, Block from, std::int64_t rows, std::int64_t columns) {
+  const hn::ScalableTag<T> d;
+  constexpr int lanes = hn::MaxLanes(d);
+  constexpr int advance = lanes % Step == 0 ? lanes - 1 : lanes;
+  struct Tables {
+    T load_of_lane[lanes];
+    T lane_of_element[lanes];
+  };
+  static constexpr Tables tables = [] {
+    Tables made{};
+    for (int i = 0; i < lanes; ++i) {
+      const int load = i * Step / lanes;
+      made.lane_of_element[i] = i * Step - load * advance;
+      made.load_of_lane[made.lane_of_element[i]] = load;
+    }
+    return made;
+  }();
+  const auto order = hn::SetTableIndices(d, tables.lane_of_element);
+  const auto loads = hn::LoadU(d, tables.load_of_lane);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    in_steps(columns, lanes, [&](std::int64_t column) HWY_ATTR {
+      auto mixed = hn::Zero(d);
+      for (int load = 0; load < Step; ++load) {
+        const auto wanted = hn::Eq(loads, hn::Set(d, load));
+        mixed = hn::Or(mixed,
+                       hn::MaskedLoad(wanted, d, element<T>(from, row, column) + load * advance));
+      }
+      hn::StoreU(hn::TableLookupLanes(mixed, order), d, element<T>(to, row, 0) + column);
+    });
+  }
+}
+
+/// Adjacent targets from small strides. False if that is not the layout.
+template <class T>
+bool copy_picked(Block to, Block from, std::int64_t rows, std::int64_t columns) {
+  if constexpr (!HWY_MEM_OPS_MIGHT_FAULT && sizeof(T) >= 4) {
+    const std::int64_t step = from.column_stride / width<T>;
+    if (to.column_stride == width<T> && from.column_stride % width<T> == 0 && step >= 2 &&
+        step <= 4 && columns >= std::int64_t{hn::MaxLanes(hn::ScalableTag<T>())}) {
+      (step == 2 ? pick<T, 2> : step == 3 ? pick<T, 3> : pick<T, 4>)(to, from, rows, columns);
+      return true;
+    }
+  }
+  return false;
+}
+
+#if HWY_TARGET == HWY_AVX3
+/// Most processors with AVX-512 can also permute bytes across a whole vector, which Highway's
+/// target does not assume. With that, the compiler's own loop is twice as quick.
+template <int Count>
+[[gnu::target("avx512vbmi")]] void split_bytes(Block to, Block from, std::int64_t rows) {
+  const auto step = [=](std::int64_t first) __attribute__((target("avx512vbmi"))) {
+    ONEPASS_INDEPENDENT
+    for (std::int64_t row = first; row < first + 64; ++row) {
+      for (int i = 0; i < Count; ++i)
+        to.data[i * to.column_stride + row] = from.data[row * Count + i];
+    }
+  };
+  for (std::int64_t row = 0; row < rows - 64; row += 64) step(row);
+  step(rows - 64);
+}
+#endif
+
 /// Source rows of `Count` adjacent elements, with nothing between rows, to one plane each.
 template <class T, int Count>
 void split(Block to, Block from, std::int64_t rows) {
+#if HWY_TARGET == HWY_AVX3
+  if (sizeof(T) == 1 && __builtin_cpu_supports("avx512vbmi"))
+    return split_bytes<Count>(to, from, rows);
+#endif
   const hn::ScalableTag<T> d;
   in_steps(rows, hn::Lanes(d), [&](std::int64_t row) HWY_ATTR {
     hn::Vec<decltype(d)> v[4];
@@ -113,13 +192,16 @@ void split(Block to, Block from, std::int64_t rows) {
   });
 }
 
-/// The reverse. The planes may all be the same one.
+/// The reverse. The planes may all be the same one, or each be one value.
 template <class T, int Count>
 void interleave(Block to, Block from, std::int64_t rows) {
   const hn::ScalableTag<T> d;
   in_steps(rows, hn::Lanes(d), [&](std::int64_t row) HWY_ATTR {
     hn::Vec<decltype(d)> v[4];
-    for (int i = 0; i < Count; ++i) v[i] = hn::LoadU(d, element<T>(from, row, i));
+    for (int i = 0; i < Count; ++i) {
+      v[i] = from.row_stride == 0 ? hn::Set(d, load_element<T>(element<T>(from, 0, i)))
+                                  : hn::LoadU(d, element<T>(from, row, i));
+    }
     T* out = element<T>(to, row, 0);
     if constexpr (Count == 2) hn::StoreInterleaved2(v[0], v[1], d, out);
     if constexpr (Count == 3) hn::StoreInterleaved3(v[0], v[1], v[2], d, out);
@@ -137,7 +219,7 @@ bool copy_channels(Block to, Block from, std::int64_t rows, std::int64_t columns
     return false;
   if (is_packed(from) && to.row_stride == width<T>) {
     (columns == 2 ? split<T, 2> : columns == 3 ? split<T, 3> : split<T, 4>)(to, from, rows);
-  } else if (is_packed(to) && from.row_stride == width<T>) {
+  } else if (is_packed(to) && (from.row_stride == width<T> || from.row_stride == 0)) {
     (columns == 2   ? interleave<T, 2>
      : columns == 3 ? interleave<T, 3>
                     : interleave<T, 4>)(to, from, rows);
@@ -181,7 +263,8 @@ void copy_block(Block to, Block from, std::int64_t rows, std::int64_t columns) {
     from = {element<std::byte>(from, 0, columns - 1), from.row_stride, -from.column_stride};
   }
   if (copy_channels<T>(to, from, rows, columns) ||
-      copy_channels<T>(transposed(to), transposed(from), columns, rows)) {
+      copy_channels<T>(transposed(to), transposed(from), columns, rows) ||
+      copy_picked<T>(to, from, rows, columns)) {
     return;
   }
   const hn::CappedTag<T, 16> square;
@@ -201,6 +284,7 @@ void copy_block(Block to, Block from, std::int64_t rows, std::int64_t columns) {
 #endif
 
 void add_copies(KernelTable& table) {
+  table.positions = write_positions;
 #define ONEPASS_ROW(name, type) \
   table.copies[static_cast<int>(DType::name)] = copy_block<scalar::Bits<type>>;
   ONEPASS_TYPES(ONEPASS_ROW)

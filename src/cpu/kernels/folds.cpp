@@ -80,11 +80,35 @@ void each_column(std::byte* out, const std::byte* in, std::int64_t row_stride, s
   }
 }
 
+template <Op Fold, class T, int Columns>
+void fold_channels(std::byte* out, const std::byte* in, std::int64_t rows) {
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const auto at = [&](int column)
+                        HWY_ATTR { return load_element<T>(in, row * Columns + column); };
+    T result = combine<Fold>(at(0), at(1));
+    if constexpr (Columns > 2)
+      result = combine<Fold>(result, Columns == 3 ? at(2) : combine<Fold>(at(2), at(Columns - 1)));
+    store_element(out, row, result);
+  }
+}
+
+/// Packed rows of two to four, side by side. False if that is not the layout.
+template <Op Fold, class T>
+HWY_INLINE bool fold_channels(std::byte* out, const std::byte* in, std::int64_t row_stride,
+                              std::int64_t rows, std::int64_t columns) {
+  if (columns < 2 || columns > 4 || row_stride != columns * std::int64_t{sizeof(T)}) return false;
+  if (columns == 2) fold_channels<Fold, T, 2>(out, in, rows);
+  if (columns == 3) fold_channels<Fold, T, 3>(out, in, rows);
+  if (columns == 4) fold_channels<Fold, T, 4>(out, in, rows);
+  return true;
+}
+
 /// Integers can be folded in any order, which the compiler knows.
 template <Op Fold, scalar::Int T>
 void each_row(std::byte* out, const std::byte* in, std::int64_t row_stride, std::int64_t rows,
               std::int64_t columns) {
   using Limits = std::numeric_limits<T>;
+  if (fold_channels<Fold, T>(out, in, row_stride, rows, columns)) return;
   for (std::int64_t row = 0; row < rows; ++row, in += row_stride) {
     T result = Fold == Op::minimum   ? Limits::max()
                : Fold == Op::maximum ? Limits::min()
@@ -187,6 +211,7 @@ struct Rows {
   /// Rows finish together: pairing their vectors leaves each row's result in one lane.
   static void fold(std::byte* out, const std::byte* in, std::int64_t row_stride, std::int64_t rows,
                    std::int64_t columns) {
+    if (fold_channels<Fold, T>(out, in, row_stride, rows, columns)) return;
     V v[lanes];
     for (; rows >= lanes; rows -= lanes, out += lanes * size) {
       for (std::int64_t i = 0; i < lanes; ++i, in += row_stride) v[i] = shrink(in, columns);

@@ -29,6 +29,10 @@ struct Block {
 
 using CopyKernel = void (*)(Block to, Block from, std::int64_t rows, std::int64_t columns);
 
+/// Writes `first + row * row_step + column * column_step` as packed `int64` rows.
+using PositionKernel = void (*)(std::byte* out, std::int64_t first, std::int64_t row_step,
+                                std::int64_t column_step, std::int64_t rows, std::int64_t columns);
+
 /// The most elements that one result of a fold kernel may combine.
 inline constexpr std::int64_t longest_row_fold = 4096;
 inline constexpr std::int64_t longest_column_fold = 512;
@@ -49,6 +53,7 @@ struct KernelTable {
   TileKernel elementwise[core::op_count][dtype_count][3] = {};
   TileKernel casts[dtype_count][dtype_count] = {};  ///< to, from
   CopyKernel copies[dtype_count] = {};
+  PositionKernel positions = nullptr;
   Folds folds[core::op_count][dtype_count] = {};
   ProductKernels products[dtype_count] = {};  ///< by `product_type`
 
