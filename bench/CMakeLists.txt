@@ -43,11 +43,13 @@ if(ONEPASS_PEERS)
     ${ONEPASS_PEERS}/include ${ONEPASS_PEERS}/include/eigen3)
 
   add_implementation(eigen FOLDER eigen LIBRARIES bench_peers)
-  add_implementation(eigen_threads FOLDER eigen FLAGS -DEIGEN_USE_THREADS
+  add_implementation(eigen_threads FOLDER eigen FLAGS -DEIGEN_USE_THREADS -DEIGEN_GEMM_THREADPOOL
                      LIBRARIES bench_peers Threads::Threads)
   add_implementation(xtensor FOLDER xtensor LIBRARIES bench_peers)
   add_implementation(xtensor_threads FOLDER xtensor FLAGS -DXTENSOR_USE_TBB
                      LIBRARIES bench_peers TBB::tbb)
+  add_implementation(openblas FOLDER openblas
+                     LIBRARIES bench_peers ${ONEPASS_PEERS}/lib/libopenblas.so)
 endif()
 
 find_path(OPENCV_HEADERS opencv2/core.hpp PATHS ${ONEPASS_PEERS}/include/opencv5 NO_DEFAULT_PATH)

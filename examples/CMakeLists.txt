@@ -1,7 +1,7 @@
 pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)
 
 # An example fails if it throws or finds its results wrong, so running it is a test.
-foreach(example hillshade kernel logistic_regression pixels tour)
+foreach(example hillshade kernel logistic_regression pixels products tour)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE onepass::onepass)
   add_test(NAME example.${example} COMMAND ${example})

@@ -54,3 +54,16 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     target_link_libraries(onepass PRIVATE mvec)
   endif()
 endif()
+
+# The CBLAS for large products is loaded at run time, so building needs it only to find another
+# vendor's. That must be one library which starts no threads, and which any thread may call.
+set(blas libopenblas.so.0)
+if(BLA_VENDOR)
+  set(BLA_SIZEOF_INTEGER 4)
+  find_package(BLAS REQUIRED)
+  list(GET BLAS_LIBRARIES 0 blas)
+  file(REAL_PATH ${blas} blas)
+endif()
+set_source_files_properties(cpu/product/blas.cpp PROPERTIES
+  COMPILE_DEFINITIONS ONEPASS_BLAS_LIBRARY="${blas}")
+target_link_libraries(onepass PRIVATE ${CMAKE_DL_LIBS})

@@ -29,7 +29,7 @@ examples:
   ./run bench costs                     first call, compile time and library size
 
 The peers are installed in build/peers by micromamba. To use others, set ONEPASS_PEERS to a prefix
-that has include/eigen3, include/xtensor, include/xtl and include/xsimd; and for the pixel
+that has include/eigen3, include/xtensor, include/xtl, include/xsimd and OpenBLAS; and for the pixel
 rows, include/opencv5 and lib/libopencv_core.so.
 
 To add a row, write its loop in bench/rows/ and a BENCH of the same name in each library's folder.

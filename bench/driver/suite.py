@@ -27,6 +27,8 @@ PEERS = (
     Column("Eigen MT", "Eigen", "eigen_threads", threaded=True, from_elements=MEDIUM),
     Column("xtensor", "xtensor", "xtensor"),
     Column("xtensor MT", "xtensor", "xtensor_threads", threaded=True, from_elements=MEDIUM),
+    Column("OpenBLAS", "OpenBLAS", "openblas", environment={"OPENBLAS_NUM_THREADS": "1"}),
+    Column("OpenBLAS MT", "OpenBLAS", "openblas", threaded=True, from_elements=MEDIUM),
     Column("OpenCV", "OpenCV", "opencv"),
     Column("loop", "loop", "loop"),
 )
@@ -49,6 +51,14 @@ GROUPS = {
     "expressions": Group("Expressions", ("Eigen", "xtensor"), "2x every peer over all sizes"),
     "layouts": Group("Layouts", ("Eigen", "xtensor", "loop"), "2x the fastest on large inputs"),
     "fixed_cost": Group("Fixed cost", ("Eigen",), "1x", small_floor=1.0),
+    "products": Group(
+        "Small, thin and batched products",
+        ("Eigen", "OpenBLAS"),
+        "2x the fastest over all sizes",
+        floor=0.8,
+        small_floor=0.8,
+    ),
+    "large_products": Group("Large products", ("OpenBLAS",), "0.97x", floor=0.97),
     "pixel_255": Group("Pixel multiply at 1/255", ("OpenCV",), "4x", floor=4.0),
     "pixels": Group("Other pixel types and policies", ("OpenCV",), "1x on each", floor=1.0),
     "others": Group("Other types and shapes", ("Eigen", "loop")),

@@ -155,7 +155,7 @@ void PreparedPlan::run_bands(std::byte* const* buffers, std::byte* scratch) cons
 }
 
 const Executable* PreparedPlan::flat_executable() const {
-  return passes_.size() == 1 && passes_[0] ? passes_[0]->flat_executable() : nullptr;
+  return only_pass() != nullptr ? only_pass()->flat_executable() : nullptr;
 }
 
 std::string PreparedPlan::describe() const {

@@ -24,6 +24,8 @@ class PreparedPlan {
   /// `start` is where a window starts.
   void run(std::span<const plan::Operand> operands, const Dims* start = nullptr) const;
 
+  /// The pass, if the plan has no other; else null.
+  const PreparedPass* only_pass() const { return passes_.size() == 1 ? passes_[0].get() : nullptr; }
   /// The executable, if the plan is one run of it over adjacent elements; else null.
   const Executable* flat_executable() const;
 

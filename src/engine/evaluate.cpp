@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "engine/checked.hpp"
 #include "engine/flat_run.hpp"
+#include "engine/product_run.hpp"
 
 namespace onepass::core {
 namespace {
@@ -21,8 +22,17 @@ using plan::Output;
   statement.require_data();
   if (settings.check) return engine::run_checked(statement, outputs, settings);
   const engine::SharedPlan& prepared = cache->find(statement, settings);
-  if (outputs.size() == 1) engine::remember_flat(statement, *outputs[0].value, prepared, settings);
+  if (outputs.size() == 1) {
+    engine::remember_flat(statement, *outputs[0].value, prepared, settings);
+    engine::remember_product(*outputs[0].destination, *outputs[0].value, prepared, settings);
+  }
   prepared->run(statement.operands());
+}
+
+/// Makes the assignment if it is like one that has been remembered, and says whether it did.
+[[gnu::always_inline]] inline bool try_short_way(const Output& output) {
+  return output.value->plain ? engine::try_flat(*output.destination, *output.value)
+                             : engine::try_product(*output.destination, *output.value);
 }
 
 bool needs_storage(const Array& destination, const Node& value) {
@@ -67,7 +77,7 @@ class Outputs {
 
 void write(const Array& destination, const Expression& value) {
   const Output output{&node_of(*destination), &node_of(value)};
-  if (!engine::try_flat(*output.destination, *output.value)) run({&output, 1});
+  if (!try_short_way(output)) run({&output, 1});
 }
 
 Array evaluate(const Expression& value) {
@@ -101,8 +111,7 @@ void assign(std::span<const Assignment> assignments) {
   if (assignments.empty()) return;
   Outputs outputs(assignments, Array::allocate);
   const Output& first = outputs.list()[0];
-  if (assignments.size() > 1 || !engine::try_flat(*first.destination, *first.value))
-    run(outputs.list());
+  if (assignments.size() > 1 || !try_short_way(first)) run(outputs.list());
   outputs.hand_over();
 }
 

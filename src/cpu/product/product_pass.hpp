@@ -59,6 +59,9 @@ class ProductPass : public PreparedPass {
 /// Null unless the matrices are small, and the kernels can work on `a` and `c` where they are.
 std::unique_ptr<PreparedPass> prepare_small_product(const plan::Pass& pass, const Method& method,
                                                     const Options& options);
+/// Null unless the matrices are large, and there is a BLAS that takes them and is no slower.
+std::unique_ptr<PreparedPass> prepare_large_product(const plan::Pass& pass, const Method& method,
+                                                    const Options& options);
 /// Takes any product.
 std::unique_ptr<PreparedPass> prepare_blocked_product(const plan::Pass& pass, const Method& method,
                                                       const Options& options);

@@ -1,0 +1,101 @@
+#include "cpu/product/blas.hpp"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+
+#include "core/global_lock.hpp"
+
+namespace onepass::cpu {
+namespace {
+
+constinit std::atomic<int> callers = 0;
+
+template <class Pointer>
+Pointer find(void* library, const char* name) {
+  return reinterpret_cast<Pointer>(dlsym(library, name));
+}
+
+/// Only the threaded builds of OpenBLAS lock their buffers. They take their thread count from the
+/// environment, and share it with every user in the process. So Onepass loads a copy of its own,
+/// beside a C library whose environment asks for one thread.
+void* load_apart([[maybe_unused]] const char* name) {
+#ifdef LM_ID_NEWLM
+  void* c_library = dlmopen(LM_ID_NEWLM, "libc.so.6", RTLD_NOW);
+  if (c_library == nullptr) return nullptr;
+  static const char* settings[] = {"OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1", nullptr, nullptr};
+  if (const char* core = std::getenv("OPENBLAS_CORETYPE")) {
+    settings[2] = strdup((std::string("OPENBLAS_CORETYPE=") + core).c_str());
+  }
+  Lmid_t space = 0;
+  auto* environment = find<const char***>(c_library, "environ");
+  if (environment == nullptr || dlinfo(c_library, RTLD_DI_LMID, &space) != 0) return nullptr;
+  *environment = settings;
+  return dlmopen(space, name, RTLD_NOW);
+#else
+  return nullptr;
+#endif
+}
+
+/// Builds without locks, with 64-bit sizes, or with thread keys that two C libraries would confuse.
+bool is_unfit(void* openblas) {
+  const auto options = find<const char* (*)()>(openblas, "openblas_get_config");
+  return options == nullptr ||
+         std::ranges::any_of(std::array{"SINGLE_THREADED", "USE64BITINT", "USE_TLS"},
+                             [&](const char* word) { return std::strstr(options(), word); });
+}
+
+/// On a processor newer than itself, OpenBLAS falls back on kernels for much older ones.
+std::optional<Target> target_of([[maybe_unused]] void* openblas) {
+#if defined(__x86_64__)
+  const auto core = find<const char* (*)()>(openblas, "openblas_get_corename");
+  if (core == nullptr) return std::nullopt;
+  const auto is_one_of = [&](std::initializer_list<const char*> names) {
+    return std::ranges::any_of(names,
+                               [&](const char* name) { return strcasecmp(core(), name) == 0; });
+  };
+  if (is_one_of({"Haswell", "Zen", "Excavator"})) return Target::avx2;
+  if (is_one_of({"Katmai", "Prescott", "Core2", "Nehalem", "Sandybridge", "Barcelona"})) {
+    return Target::baseline;
+  }
+#endif
+  return std::nullopt;
+}
+
+Blas load() {
+  const char* chosen = secure_getenv("ONEPASS_BLAS");
+  const char* name = chosen != nullptr ? chosen : ONEPASS_BLAS_LIBRARY;
+  if (*name == '\0') return {};
+  const char* slash = std::strrchr(name, '/');
+  const bool is_openblas = std::strstr(slash != nullptr ? slash : name, "openblas") != nullptr;
+  void* library = is_openblas ? load_apart(name) : dlopen(name, RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr || (is_openblas && is_unfit(library))) return {};
+  pthread_atfork(nullptr, nullptr, [] {
+    if (callers != 0) callers = Blas::most_callers;
+  });
+  return {find<Blas::Gemm<float>>(library, "cblas_sgemm"),
+          find<Blas::Gemm<double>>(library, "cblas_dgemm"), target_of(library)};
+}
+
+}  // namespace
+
+const Blas* Blas::get() {
+  static constinit std::optional<Blas> loaded;
+  const auto lock = core::global_lock();
+  if (!loaded) loaded = load();
+  return loaded->sgemm != nullptr && loaded->dgemm != nullptr ? &*loaded : nullptr;
+}
+
+Blas::Permit::Permit(int threads)
+    : threads_(threads), granted_((callers += threads) <= most_callers) {}
+
+Blas::Permit::~Permit() { callers -= threads_; }
+
+}  // namespace onepass::cpu

@@ -1,0 +1,179 @@
+#include "engine/product_run.hpp"
+
+#include "core/float_mode.hpp"
+
+namespace onepass::engine {
+
+using namespace core;
+
+namespace {
+
+/// Enough for `beta * c + alpha * matmul(a, b)`.
+constexpr int most_entries = 4;
+
+struct Form {
+  std::uint64_t packed_extents;
+  DType type;
+  bool dense;
+  Strides strides;
+
+  static Form of(const ArrayNode& array) {
+    return {array.packed_extents, array.dtype, array.dense, array.byte_strides};
+  }
+
+  bool fits(const ArrayNode& array) const {
+    return packed_extents == array.packed_extents && type == array.dtype && !array.placeholder &&
+           (array.dense ? dense : strides == array.byte_strides);
+  }
+};
+
+bool is_apart(const ArrayNode& a, const ArrayNode& b) {
+  const auto distance =
+      reinterpret_cast<std::intptr_t>(b.data) - reinterpret_cast<std::intptr_t>(a.data);
+  return distance + b.lowest >= a.past_highest || distance + b.past_highest <= a.lowest;
+}
+
+/// A product of arrays, alone or in a fragment with scalars and the destination.
+struct Reading {
+  const ArrayNode* a;
+  const ArrayNode* b;
+  /// A fragment's `size` and `hash`, and the entry that is the product. 0 without a fragment.
+  int size = 0;
+  std::uint64_t hash = 0;
+  int product_entry = 0;
+  /// In the order of a statement's operands.
+  std::byte* buffers[most_entries + 3];
+
+  /// False if the statement is of another kind.
+  [[gnu::always_inline]] bool read(const ArrayNode& destination, const Node& value) {
+    std::byte** next = buffers;
+    *next++ = destination.data;
+    const Node* product = &value;
+    if (value.kind != NodeKind::product) [[unlikely]] {
+      if (value.kind != NodeKind::fragment) return false;
+      product = read_fragment(destination, static_cast<const Fragment&>(value), next);
+      if (product == nullptr) return false;
+    }
+    const auto& factors = static_cast<const ProductNode*>(product)->factors;
+    const Node* left = node_of(factors[0].reference());
+    const Node* right = node_of(factors[1].reference());
+    if (left->kind != NodeKind::array || right->kind != NodeKind::array) return false;
+    a = static_cast<const ArrayNode*>(left);
+    b = static_cast<const ArrayNode*>(right);
+    next[0] = a->data;
+    next[1] = b->data;
+    return is_apart(destination, *a) && is_apart(destination, *b);
+  }
+
+  const Node* read_fragment(const ArrayNode& destination, const Fragment& fragment,
+                            std::byte**& next) {
+    if (fragment.size > most_entries) return nullptr;
+    size = fragment.size;
+    hash = fragment.hash;
+    const Node* product = nullptr;
+    for (int i = 0; i < size; ++i) {
+      const Entry& entry = fragment.entries[i];
+      if (entry.leaf() == Entry::Leaf::scalar) {
+        *next++ = reinterpret_cast<std::byte*>(const_cast<std::uint64_t*>(&entry.value));
+      } else if (entry.is_reference()) {
+        const Node* node = node_of(entry.value);
+        if (node == &destination) {
+          *next++ = destination.data;
+        } else if (node->kind == NodeKind::product && product == nullptr) {
+          product = node;
+          product_entry = i;
+        } else {
+          return nullptr;
+        }
+      }
+    }
+    return product;
+  }
+};
+
+struct Remembered {
+  Config config;
+  const cpu::PreparedPass* pass;
+  int size;
+  int product_entry;
+  std::array<std::uint64_t, most_entries> codes;
+  Form destination;
+  Form a;
+  Form b;
+  SharedPlan plan;
+};
+
+constexpr int table_bits = 7;
+
+struct Table {
+  std::array<std::unique_ptr<Remembered>, 1 << table_bits> slots;
+};
+
+std::size_t slot_for(const Reading& reading) {
+  const std::uint64_t left = reading.a->packed_extents + static_cast<int>(reading.a->dense);
+  const std::uint64_t right = reading.b->packed_extents + static_cast<int>(reading.b->dense);
+  const auto type = static_cast<std::uint64_t>(reading.a->dtype);
+  return (3 * left + (right << 17) + (type << 56) + reading.hash) * 0x9e3779b97f4a7c15 >>
+         (64 - table_bits);
+}
+
+[[gnu::noinline]] void run_with_scratch(const cpu::PreparedPass& pass, std::byte* const* buffers) {
+  const Scratch scratch(pass.scratch_bytes());
+  const FloatMode mode;
+  pass.run({buffers}, scratch.data());
+}
+
+}  // namespace
+
+bool try_product(const ArrayNode& destination, const Node& value) {
+  const Table* table = PerThread<Table>::peek();
+  Reading reading;
+  if (table == nullptr || !reading.read(destination, value)) return false;
+  const Remembered* known = table->slots[slot_for(reading)].get();
+  if (known == nullptr || known->size != reading.size ||
+      known->product_entry != reading.product_entry || !known->destination.fits(destination) ||
+      !known->a.fits(*reading.a) || !known->b.fits(*reading.b) ||
+      known->config != current_config.load(std::memory_order_relaxed)) {
+    return false;
+  }
+  for (int i = 0; i < reading.size; ++i) {
+    if (static_cast<const Fragment&>(value).entries[i].code != known->codes[i]) return false;
+  }
+  alignas(cache_line) std::byte scratch[2048];
+  if (known->pass->scratch_bytes() > std::ssize(scratch)) {
+    run_with_scratch(*known->pass, reading.buffers);
+  } else {
+    const FloatMode mode;
+    known->pass->run({reading.buffers}, scratch);
+  }
+  return true;
+}
+
+void remember_product(const ArrayNode& destination, const Node& value, const SharedPlan& plan,
+                      Config config) {
+  const cpu::PreparedPass* pass = plan->only_pass();
+  Reading reading;
+  if (pass == nullptr || !plan->plan().passes[0].product || !plan->plan().merged_operands.empty() ||
+      !reading.read(destination, value)) {
+    return;
+  }
+  for (const ArrayNode* array : {&destination, reading.a, reading.b}) {
+    if (array->packed_extents == unpacked) return;
+  }
+  std::unique_ptr<Remembered>& slot = PerThread<Table>::get().slots[slot_for(reading)];
+  if (!slot) slot = std::make_unique<Remembered>();
+  *slot = {config,
+           pass,
+           reading.size,
+           reading.product_entry,
+           {},
+           Form::of(destination),
+           Form::of(*reading.a),
+           Form::of(*reading.b),
+           plan};
+  for (int i = 0; i < reading.size; ++i) {
+    slot->codes[i] = static_cast<const Fragment&>(value).entries[i].code;
+  }
+}
+
+}  // namespace onepass::engine
