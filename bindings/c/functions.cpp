@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "boundary.hpp"
+#include "onepass/products.hpp"
 
 using namespace onepass;
 using namespace onepass::c;
@@ -72,6 +73,13 @@ onepass_status onepass_reduce(onepass_tensor** result, const char* name, const o
 onepass_status onepass_softmax(onepass_tensor** result, const onepass_tensor* x, int axis) {
   return make(__func__, result,
               [&](Call call) { return softmax(call.expression(x, "x"), {axis}); });
+}
+
+onepass_status onepass_matmul(onepass_tensor** result, const onepass_tensor* a,
+                              const onepass_tensor* b) {
+  return make(__func__, result, [&](Call call) {
+    return core::matmul(call.expression(a, "a"), call.expression(b, "b"));
+  });
 }
 
 onepass_status onepass_take(onepass_tensor** result, const onepass_tensor* x,

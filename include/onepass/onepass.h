@@ -97,6 +97,9 @@ onepass_status onepass_cast(onepass_tensor** result, const onepass_tensor* x, on
 onepass_status onepass_reduce(onepass_tensor** result, const char* name, const onepass_tensor* x,
                               int count, const int64_t* axes, bool keepdims, double correction);
 onepass_status onepass_softmax(onepass_tensor** result, const onepass_tensor* x, int axis);
+/* NumPy's `a @ b`. `c = c + s * matmul(a, b)` is one step with no temporary. */
+onepass_status onepass_matmul(onepass_tensor** result, const onepass_tensor* a,
+                              const onepass_tensor* b);
 /* Looks up `indices` along an axis, whose place their shape takes. */
 onepass_status onepass_take(onepass_tensor** result, const onepass_tensor* x,
                             const onepass_tensor* indices, int axis);

@@ -128,6 +128,15 @@ static void reductions_and_scans(void) {
   PRINTS(last(), "[[ 1  2  3]\n [ 6  9 12]]");
 }
 
+static void products(void) {
+  const onepass_tensor* x = matrix();
+  OK(onepass_permute_dims(next(), x, 2, DIMS(1, 0)));
+  const onepass_tensor* transposed = last();
+  OK(onepass_matmul(next(), x, transposed));
+  PRINTS(last(), "[[14 32]\n [32 77]]");
+  FAILS(onepass_matmul(next(), x, x), VALUE, "(2, 3)");
+}
+
 static void indexing_and_joining(void) {
   onepass_tensor* x = matrix();
   const onepass_tensor* large = binary("greater", x, integer(4));
@@ -251,6 +260,7 @@ int main(void) {
   an_expression_outlives_its_operands();
   views_write_through();
   reductions_and_scans();
+  products();
   indexing_and_joining();
   several_results_read_their_inputs_first();
   kernels_run_in_parts_and_rebind();
