@@ -15,6 +15,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow>"
+  "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall;-Wextra;-Wno-compare-reals;-Wno-intrinsics-std>"
   $<$<BOOL:${ONEPASS_WERROR}>:-Werror>)
 
 include(GNUInstallDirs)
@@ -22,6 +23,24 @@ find_package(PkgConfig REQUIRED)
 add_subdirectory(src)
 add_subdirectory(bindings/c)
 include(cmake/install.cmake)
+
+# By default the Fortran module is built where there is a compiler, or the parent project has one.
+if(NOT DEFINED ONEPASS_FORTRAN)
+  if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
+    include(CheckLanguage)
+    check_language(Fortran)
+  endif()
+  if(CMAKE_Fortran_COMPILER)
+    option(ONEPASS_FORTRAN "Build the Fortran module" ON)
+  else()
+    # So that the next run finds a compiler that has been installed since.
+    unset(CMAKE_Fortran_COMPILER CACHE)
+  endif()
+endif()
+if(ONEPASS_FORTRAN)
+  enable_language(Fortran)
+  add_subdirectory(bindings/fortran)
+endif()
 
 if(ONEPASS_BUILD_TESTS)
   enable_testing()

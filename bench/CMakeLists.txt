@@ -59,3 +59,17 @@ if(OPENCV_HEADERS)
   # It needs the newer C++ library that lies beside it.
   target_link_libraries(bench_opencv PRIVATE ${ONEPASS_PEERS}/lib/libstdc++.so.6)
 endif()
+
+if(ONEPASS_FORTRAN)
+  add_implementation(array_syntax FOLDER array_syntax FLAGS -O3 -march=native)
+  target_compile_definitions(bench_array_syntax PRIVATE
+    "FORTRAN_COMPILER=\"${CMAKE_Fortran_COMPILER_ID} Fortran ${CMAKE_Fortran_COMPILER_VERSION}\"")
+  target_link_libraries(bench_onepass PRIVATE onepass::fortran)
+  target_compile_definitions(bench_onepass PRIVATE $<$<COMPILE_LANGUAGE:Fortran>:ONEPASS>)
+  foreach(name array_syntax onepass)
+    target_sources(bench_${name} PRIVATE fortran/bodies.cpp fortran/rows.F90)
+    target_compile_options(bench_${name} PRIVATE
+      $<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Wno-unused-dummy-argument>)
+    set_target_properties(bench_${name} PROPERTIES Fortran_MODULE_DIRECTORY ${name}_modules)
+  endforeach()
+endif()

@@ -20,3 +20,7 @@ add_executable(norm norm.c)
 target_link_libraries(norm PRIVATE onepass::onepass)
 set_target_properties(norm PROPERTIES LINKER_LANGUAGE CXX)
 add_test(NAME example.norm COMMAND norm)
+
+if(ONEPASS_FORTRAN)
+  add_subdirectory(fortran)
+endif()

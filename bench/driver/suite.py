@@ -30,6 +30,7 @@ PEERS = (
     Column("OpenBLAS", "OpenBLAS", "openblas", environment={"OPENBLAS_NUM_THREADS": "1"}),
     Column("OpenBLAS MT", "OpenBLAS", "openblas", threaded=True, from_elements=MEDIUM),
     Column("OpenCV", "OpenCV", "opencv"),
+    Column("array syntax", "array syntax", "array_syntax"),
     Column("loop", "loop", "loop"),
 )
 COLUMNS = (ONEPASS, ONEPASS_SERIAL, *PEERS)
@@ -49,6 +50,7 @@ class Group:
 
 GROUPS = {
     "expressions": Group("Expressions", ("Eigen", "xtensor"), "2x every peer over all sizes"),
+    "fortran": Group("Expressions in Fortran", ("array syntax",), "2x over all sizes"),
     "layouts": Group("Layouts", ("Eigen", "xtensor", "loop"), "2x the fastest on large inputs"),
     "fixed_cost": Group("Fixed cost", ("Eigen",), "1x", small_floor=1.0),
     "products": Group(

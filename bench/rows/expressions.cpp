@@ -107,6 +107,19 @@ BENCH_ROW(mask, "expressions", lengths, "f32 `where((a > b) & (c < 0.875), a*d, 
   run.time(loop, r);
 }
 
+#define FORTRAN_ROW(name)                                                 \
+  BENCH_ROW(name##_f90, "fortran", lengths, "`" #name "` from Fortran") { \
+    name##_row(run, extents);                                             \
+  }
+FORTRAN_ROW(multiply)
+FORTRAN_ROW(arithmetic)
+FORTRAN_ROW(horner)
+FORTRAN_ROW(log_density)
+FORTRAN_ROW(saturation)
+FORTRAN_ROW(haversine)
+FORTRAN_ROW(gate)
+FORTRAN_ROW(mask)
+
 BENCH_ROW(statement, "fixed_cost", tiny, "`arithmetic`, beside Eigen on 500 elements") {
   arithmetic_row(run, extents);
 }

@@ -6,3 +6,11 @@ foreach(way find_package pkg-config add_subdirectory)
   set_tests_properties(install.${way} PROPERTIES
     ENVIRONMENT "CMAKE=${CMAKE_COMMAND};CXX=${CMAKE_CXX_COMPILER};CXXFLAGS=${CMAKE_CXX_FLAGS}")
 endforeach()
+
+if(ONEPASS_FORTRAN)
+  add_test(NAME install.fortran
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check.sh fortran ${PROJECT_SOURCE_DIR}
+                   ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR})
+  set_tests_properties(install.fortran PROPERTIES
+    ENVIRONMENT "CMAKE=${CMAKE_COMMAND};FC=${CMAKE_Fortran_COMPILER};FFLAGS=${CMAKE_Fortran_FLAGS}")
+endif()

@@ -24,6 +24,15 @@ case $way in
     "$CXX" $CXXFLAGS -std=c++20 consumer/main.cpp $(pkg-config --cflags --libs onepass) -o program
     LD_LIBRARY_PATH=$(pkg-config --variable=libdir onepass) ./program
     ;;
+  fortran)
+    "$CMAKE" -S consumer/fortran -B build -DCMAKE_PREFIX_PATH="$work/prefix"
+    "$CMAKE" --build build
+    build/consumer
+    export PKG_CONFIG_LIBDIR=$work/prefix/$libdir/pkgconfig
+    # shellcheck disable=SC2046,SC2086 # both are lists of flags
+    "$FC" $FFLAGS consumer/fortran/main.f90 $(pkg-config --cflags --libs onepass-fortran) -o program
+    LD_LIBRARY_PATH=$(pkg-config --variable=libdir onepass-fortran) ./program
+    ;;
   add_subdirectory)
     # This stops short of linking, which would build the whole library again.
     "$CMAKE" -S consumer -B build -G Ninja -DONEPASS_SOURCE="$source"

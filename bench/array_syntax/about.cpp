@@ -1,0 +1,3 @@
+#include "harness/harness.hpp"
+
+std::string bench::about() { return "array syntax in " FORTRAN_COMPILER; }

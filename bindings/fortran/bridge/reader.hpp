@@ -1,0 +1,74 @@
+// Turns what the tensors have recorded into the engine's expressions, for one statement.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "record.hpp"
+#include "value.hpp"
+
+namespace onepass::fortran {
+
+/// An engine array, with the layout that it was made from.
+struct Wrapped {
+  Layout layout;
+  core::Array array;
+
+  Wrapped(const Layout& given, std::byte* data);
+  bool is(const Layout& given, const std::byte* data) const;
+};
+
+/// Storage that a kernel uses and a Fortran variable owns.
+struct Watch {
+  const State* variable;
+  std::shared_ptr<const Wrapped> storage;
+};
+
+class Reader {
+ public:
+  /// A kernel passes `watches`. Its expressions then hold nothing that ends with the statement.
+  explicit Reader(std::vector<Watch>* watches = nullptr);
+
+  Value read(const State& tensor);
+  /// Valid while the reader lives.
+  const core::Array& array(const Layout& layout, std::byte* data);
+  const core::Array& array(const State& variable, const ArrayBlock& block);
+
+  /// Runs the statement. An index out of range is reported as the caller wrote it.
+  template <class Statement>
+  void run(Statement&& statement) const {
+    try {
+      statement();
+    } catch (const Error& error) {
+      if (error.kind() == Error::Kind::index) check_lookups();
+      throw;
+    }
+  }
+
+ private:
+  struct Cache;
+  struct Lookup {
+    Expression indices;
+    std::int64_t extent;
+  };
+
+  Value read_variable(const State& variable);
+  Value read_formula(const Entry* entries);
+  Value read_block(const Block& block);
+  Value apply(int function, Value* operands);
+  void note_lookup(Call call);
+  void check_lookups() const;
+
+  Cache& cache_;
+  std::vector<Watch>* watches_;
+  std::vector<std::unique_ptr<Wrapped>> retired_;
+  std::vector<Lookup> lookups_;
+};
+
+/// The elements of a tensor that has some, else null.
+inline const ArrayBlock* array_block(const State& tensor) {
+  const Block* block = tensor.is_formula() ? nullptr : onepass_fortran_block(&tensor);
+  return block != nullptr && block->is_array() ? static_cast<const ArrayBlock*>(block) : nullptr;
+}
+
+}  // namespace onepass::fortran

@@ -1,0 +1,47 @@
+# Expands one template of the Fortran module:
+#   cmake -DOPERATIONS=operations.hpp -DTEMPLATE=in.f90 -DOUTPUT=out.f90 -P generate.cmake
+# Lines between `!#for x in table` and `!#end` are repeated for each row of the table, with
+# `@x.field@` replaced. Loops nest, and inner ones are expanded first.
+cmake_minimum_required(VERSION 3.25)
+
+# Appends a row, given as field and value, field and value...
+function(add_row table)
+  get_property(rows GLOBAL PROPERTY ${table})
+  list(LENGTH rows count)
+  set_property(GLOBAL APPEND PROPERTY ${table} ${table}.${count})
+  set_property(GLOBAL PROPERTY ${table}.${count} "${ARGN}")
+endfunction()
+
+include(${CMAKE_CURRENT_LIST_DIR}/tables.cmake)
+
+file(READ ${TEMPLATE} text)
+while(TRUE)
+  string(FIND "${text}" "!#end\n" end)
+  if(end EQUAL -1)
+    break()
+  endif()
+  string(SUBSTRING "${text}" 0 ${end} head)
+  math(EXPR end "${end} + 6")
+  string(SUBSTRING "${text}" ${end} -1 tail)
+  string(FIND "${head}" "!#for " begin REVERSE)
+  string(SUBSTRING "${head}" ${begin} -1 loop)
+  string(SUBSTRING "${head}" 0 ${begin} text)
+  string(REGEX MATCH "^!#for ([a-z]+) in ([a-z_0-9]+)\n(.*)" loop "${loop}")
+  set(variable ${CMAKE_MATCH_1})
+  set(body "${CMAKE_MATCH_3}")
+  get_property(rows GLOBAL PROPERTY ${CMAKE_MATCH_2})
+  if(NOT rows)
+    message(FATAL_ERROR "${TEMPLATE}: there is no table ${CMAKE_MATCH_2}")
+  endif()
+  foreach(row IN LISTS rows)
+    set(copy "${body}")
+    get_property(fields GLOBAL PROPERTY ${row})
+    while(fields)
+      list(POP_FRONT fields field value)
+      string(REPLACE "@${variable}.${field}@" "${value}" copy "${copy}")
+    endwhile()
+    string(APPEND text "${copy}")
+  endforeach()
+  string(APPEND text "${tail}")
+endwhile()
+file(WRITE ${OUTPUT} "${text}")

@@ -1,0 +1,13 @@
+!> Tensor expressions on Fortran's own arrays, each evaluated in one pass over memory.
+module onepass
+  use onepass_arrays
+  use onepass_elemental
+  use onepass_host
+  use onepass_kernel
+  use onepass_reductions
+  use onepass_statements, only: assign, assign_together, evaluate, scatter_add, wrap
+  use onepass_tensor, only: tensor
+  implicit none
+  public
+  private :: subscripts_of
+end module onepass

@@ -1,0 +1,143 @@
+!> Text, files and settings.
+module onepass_host
+  use, intrinsic :: iso_c_binding
+  use onepass_status, only: fetch_reply, finish, report
+  use onepass_tensor, only: tensor
+  implicit none
+  private
+  public :: to_string, explain, save_npy, load_npy
+  public :: set_num_threads, num_threads, set_cpu_target, set_jit, set_check
+
+  abstract interface
+    integer(c_int) function describer(state) bind(c)
+      import
+      type(*), target :: state
+    end function
+
+    integer(c_int) function filer(path, state) bind(c)
+      import
+      character(kind=c_char), intent(in) :: path(*)
+      type(*), target :: state
+    end function
+  end interface
+  procedure(describer), bind(c, name='onepass_fortran_format') :: format_state
+  procedure(describer), bind(c, name='onepass_fortran_explain') :: explain_state
+  procedure(filer), bind(c, name='onepass_fortran_save') :: save_state
+  procedure(filer), bind(c, name='onepass_fortran_load') :: load_state
+
+  interface
+    type(c_ptr) function onepass_last_error() bind(c)
+      import
+    end function
+
+    integer(c_size_t) function strlen(text) bind(c)
+      import
+      type(c_ptr), value :: text
+    end function
+
+    integer(c_int) function onepass_set_num_threads(count) bind(c)
+      import
+      integer(c_int), value :: count
+    end function
+
+    integer(c_int) function onepass_num_threads(count) bind(c)
+      import
+      integer(c_int), intent(out) :: count
+    end function
+
+    integer(c_int) function onepass_set_cpu_target(name) bind(c)
+      import
+      character(kind=c_char), intent(in) :: name(*)
+    end function
+
+    integer(c_int) function onepass_set_jit(enabled) bind(c)
+      import
+      logical(c_bool), value :: enabled
+    end function
+
+    integer(c_int) function onepass_set_check(enabled) bind(c)
+      import
+      logical(c_bool), value :: enabled
+    end function
+  end interface
+
+contains
+
+  !> The values as NumPy prints them, so a matrix is shown row by row.
+  function to_string(x) result(text)
+    type(tensor), intent(in), target :: x
+    character(:), allocatable :: text
+
+    call finish(format_state(x%state))
+    call fetch_reply(text)
+  end function
+
+  !> The passes and kernels that evaluating `x` would use.
+  function explain(x) result(text)
+    type(tensor), intent(in), target :: x
+    character(:), allocatable :: text
+
+    call finish(explain_state(x%state))
+    call fetch_reply(text)
+  end function
+
+  !> Writes a NumPy file in which `[i - 1, j - 1]` is element `(i, j)`.
+  subroutine save_npy(path, x, stat, errmsg)
+    character(*), intent(in) :: path
+    type(tensor), intent(in), target :: x
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call finish(save_state(trim(path)//c_null_char, x%state), stat, errmsg)
+  end subroutine
+
+  !> Assigns a NumPy file's array to `x`.
+  subroutine load_npy(path, x, stat, errmsg)
+    character(*), intent(in) :: path
+    type(tensor), intent(inout), target :: x
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call finish(load_state(trim(path)//c_null_char, x%state), stat, errmsg)
+  end subroutine
+
+  !> Stops where a call to the C interface has failed.
+  subroutine require(status)
+    integer(c_int), intent(in) :: status
+    character(kind=c_char), pointer :: letters(:)
+
+    if (status == 0) return
+    call c_f_pointer(onepass_last_error(), letters, [strlen(onepass_last_error())])
+    call report(status, transfer(letters, repeat(' ', size(letters))))
+  end subroutine
+
+  !> 0 restores the default.
+  subroutine set_num_threads(count)
+    integer, intent(in) :: count
+
+    call require(onepass_set_num_threads(count))
+  end subroutine
+
+  integer function num_threads() result(count)
+    call require(onepass_num_threads(count))
+  end function
+
+  subroutine set_cpu_target(name)
+    character(*), intent(in) :: name
+
+    call require(onepass_set_cpu_target(trim(name)//c_null_char))
+  end subroutine
+
+  subroutine set_jit(enabled)
+    logical, intent(in) :: enabled
+
+    call require(onepass_set_jit(logical(enabled, c_bool)))
+  end subroutine
+
+  !> Makes a NaN or an infinity in a result an error.
+  subroutine set_check(enabled)
+    logical, intent(in) :: enabled
+
+    call require(onepass_set_check(logical(enabled, c_bool)))
+  end subroutine
+end module onepass_host

@@ -1,0 +1,60 @@
+!> Errors: a caller that gives `stat` gets them back, and any other is stopped.
+module onepass_status
+  use, intrinsic :: iso_c_binding, only: c_char, c_int64_t
+  implicit none
+  private
+  public :: fetch_reply, finish, report
+
+  !> The value of `stat` for arguments that do not suit each other.
+  integer, parameter, public :: value_error = 1
+  integer, parameter, public :: memory_error = 6
+
+  interface
+    pure subroutine reply_length(length) bind(c, name='onepass_fortran_reply_length')
+      import
+      integer(c_int64_t), intent(out) :: length
+    end subroutine
+
+    pure subroutine copy_reply(text) bind(c, name='onepass_fortran_reply')
+      import
+      character(kind=c_char), intent(out) :: text(*)
+    end subroutine
+  end interface
+
+contains
+
+  !> The text that this thread's last call left. It is no function, because gfortran keeps the
+  !> length of such a result in a variable that threads share.
+  pure subroutine fetch_reply(text)
+    character(:), allocatable, intent(out) :: text
+    integer(c_int64_t) :: length
+
+    call reply_length(length)
+    allocate (character(length) :: text)
+    call copy_reply(text)
+  end subroutine
+
+  pure subroutine report(status, message, stat, errmsg)
+    integer, intent(in) :: status
+    character(*), intent(in) :: message
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    if (.not. present(stat)) error stop 'onepass: '//message
+    stat = status
+    if (present(errmsg)) errmsg = message
+  end subroutine
+
+  !> Deals with the status of a call into the C++ half.
+  pure subroutine finish(status, stat, errmsg)
+    integer, value :: status
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(:), allocatable :: message
+
+    if (present(stat)) stat = 0
+    if (status == 0) return
+    call fetch_reply(message)
+    call report(status, message, stat, errmsg)
+  end subroutine
+end module onepass_status

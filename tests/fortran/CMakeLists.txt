@@ -1,0 +1,21 @@
+file(GLOB templates CONFIGURE_DEPENDS checks.f90 *_test.f90 main.f90)
+onepass_expand_fortran(test_sources ${templates})
+add_executable(onepass_fortran_tests ${test_sources})
+target_link_libraries(onepass_fortran_tests PRIVATE onepass::fortran)
+# Debian's flang has only the versioned name of its OpenMP library.
+target_link_libraries(onepass_fortran_tests PRIVATE
+  $<IF:$<Fortran_COMPILER_ID:LLVMFlang>,-l:libomp.so.5,-fopenmp>)
+# The tests mix kinds on purpose.
+target_compile_options(onepass_fortran_tests PRIVATE -O0 -fopenmp -ffp-contract=off
+  "$<$<Fortran_COMPILER_ID:GNU>:-ffpe-trap=invalid,zero,overflow;-Wno-conversion;-Wno-uninitialized>")
+foreach(suite operators elemental reductions arrays statements kernels lifetimes threads)
+  add_test(NAME fortran.${suite} COMMAND onepass_fortran_tests ${suite})
+endforeach()
+
+add_test(NAME fortran.stops COMMAND onepass_fortran_tests stops)
+set_tests_properties(fortran.stops PROPERTIES PASS_REGULAR_EXPRESSION
+  "onepass: assign: the value has the shape \\(2, 3\\), but the destination has \\(3, 2\\)")
+
+# Lifetimes depend on what the optimiser does with temporaries.
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/lifetimes_test.f90
+                            PROPERTIES COMPILE_OPTIONS -O3)

@@ -1,0 +1,105 @@
+!> Sections, rearrangements, text and files.
+module arrays_test
+  use checks
+  implicit none
+  private
+  public :: test_arrays
+
+  integer, target :: x(3, 4)
+  type(tensor) :: a
+
+contains
+
+  subroutine test_arrays()
+    integer :: i
+
+    x = reshape([(i, i=1, 12)], [3, 4])
+    call wrap(a, x)
+    call test_sections()
+    call test_shapes()
+    call test_lookups()
+    call test_text_and_files()
+    call test_highest_rank()
+  end subroutine
+
+  subroutine test_sections()
+    call expect('section', section(a, [span(2), span(1, 4, 2)]), x(2:, 1:4:2))
+    call expect('backwards', section(2*a, [span(3, 1, -1), span(4, 2, -2)]), 2*x(3:1:-1, 4:2:-2))
+    call expect('a row', section(a, [at(2), span(last=3)]), x(2, :3))
+    call expect('empty section', section(a, [span(9, 8), span()]), x(2:1, :))
+    call expect('element', element(a, [3, 2]), x(3, 2))
+    call expect_refusal(element(a, [3, 0]), 'index 0 is outside dimension 2 of the shape (3, 4)')
+    call expect_refusal(section(a, [span(1, 4), span()]), 'index 4 is outside dimension 1')
+    call expect_refusal(element(a, [1]), '1 subscripts do not suit the shape (3, 4)')
+  end subroutine
+
+  subroutine test_shapes()
+    integer :: d
+
+    call check('size', size(a) == 12 .and. size(a + 1, 2) == 4 .and. a%is_integer())
+    call expect('transpose', transpose(a + 1), transpose(x + 1))
+    call expect('reshape', reshape(transpose(a), [2, 6]), reshape(transpose(x), [2, 6]))
+    call expect('reshape with some left', reshape(a, [5, 2]), reshape(x, [5, 2]))
+    call expect('permute', permute(spread(a, 3, 2), [3, 1, 2]), spread(x, 1, 2))
+    call expect('full', full([2, 1], 1.5_real64), reshape([1.5_real64, 1.5_real64], [2, 1]))
+    call expect('concat', concat(a, a, 2), reshape([x, x], [3, 8]))
+    call expect('diff', diff(a*a, 2), x(:, 2:)**2 - x(:, :3)**2)
+    do d = 1, 3
+      call expect('spread', spread(a, d, 2), spread(x, d, 2))
+    end do
+    call expect_refusal(permute(a, [1, 3]), '(1, 3) does not name each dimension')
+    call expect_refusal(reshape(a, [5, 3]), '(5, 3)')
+  end subroutine
+
+  subroutine test_lookups()
+    type(tensor) :: indices, totals
+    integer :: d, shift
+
+    do d = 1, 2
+      do shift = -5, 5, 2
+        call expect('cshift', cshift(a, shift, d), cshift(x, shift, d))
+        call expect('eoshift', eoshift(a, shift, dim=d), eoshift(x, shift, dim=d))
+      end do
+    end do
+    call expect('eoshift with a boundary', eoshift(a, 1, -7), eoshift(x, 1, -7))
+    call expect('pack', pack(a, mod(a, 5) < 2), pack(x, mod(x, 5) < 2))
+    call expect('pack all', pack(a, .true.), pack(x, .true.))
+    call expect('unpack', unpack(pack(a, a > 2), a < 5, -a), unpack(pack(x, x > 2), x < 5, -x))
+
+    indices = [4, 1, 4]
+    call expect('take', take(a, indices, 2), x(:, [4, 1, 4]))
+    call expect_refusal(take(a, indices), 'take: index 4 is outside 1 to 3')
+    call expect_refusal(take(a, indices - 1, 2), 'take: index 0 is outside 1 to 4')
+    totals = [0, 0, 0, 100]
+    call scatter_add(totals, indices, section(a, [span(), at(1)]))
+    call expect('scatter_add', totals, [2, 0, 0, 104])
+  end subroutine
+
+  subroutine test_text_and_files()
+    character(*), parameter :: path = 'fortran_arrays_test.npy'
+    character(200) :: message
+    type(tensor) :: back
+    integer :: stat, unit
+
+    call check('to_string', to_string(section(a, [span(1, 2), span(1, 2)])) &
+               == '[[1 4]'//new_line('a')//' [2 5]]')
+    call check('explain', index(explain(2*a + 1), 'pass') > 0)
+    call save_npy(path, 2*a)
+    call load_npy(path, back)
+    call expect('a file', back, 2*x)
+    open (newunit=unit, file=path)
+    close (unit, status='delete')
+    call load_npy(path, back, stat, message)
+    call expect_error(stat, message, path)
+  end subroutine
+
+  subroutine test_highest_rank()
+    real, target :: deep(2, 1, 1, 1, 1, 1, 1, 3, 1, 1, 1, 1, 1, 1, 2)
+    type(tensor) :: t
+
+    deep = 2
+    call wrap(t, deep)
+    deep = t*t
+    call check('rank 15', t%rank() == 15 .and. size(t, 8) == 3 .and. all(deep == 4))
+  end subroutine
+end module arrays_test

@@ -1,0 +1,31 @@
+!> Runs the suite that its argument names, with floating-point traps on.
+program main
+  use, intrinsic :: ieee_exceptions
+  use arrays_test
+  use checks, only: failures
+  use elemental_test
+  use kernels_test
+  use lifetimes_test
+  use operators_test
+  use reductions_test
+  use statements_test
+  use threads_test
+  implicit none
+  character(20) :: suite
+
+  if (ieee_support_halting(ieee_invalid)) call ieee_set_halting_mode(ieee_usual, .true.)
+  call get_command_argument(1, suite)
+  select case (suite)
+  case ('operators'); call test_operators()
+  case ('elemental'); call test_elemental()
+  case ('reductions'); call test_reductions()
+  case ('arrays'); call test_arrays()
+  case ('statements'); call test_statements()
+  case ('kernels'); call test_kernels()
+  case ('lifetimes'); call test_lifetimes()
+  case ('threads'); call test_threads()
+  case ('stops'); call assign_the_wrong_shape()
+  case default; error stop 'there is no such suite'
+  end select
+  if (failures /= 0) error stop 1
+end program main
