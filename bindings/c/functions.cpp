@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "boundary.hpp"
+#include "onepass/pixels.hpp"
 #include "onepass/products.hpp"
 
 using namespace onepass;
@@ -31,6 +32,20 @@ Op op_named(Call call, const char* name) {
 
 Direction direction_of(bool backward) {
   return backward ? Direction::backward : Direction::forward;
+}
+
+static_assert(ONEPASS_WRAP == int(Overflow::wrap) && ONEPASS_DOWN == int(Rounding::down) &&
+              ONEPASS_NEAREST_EVEN == int(Rounding::nearest_even));
+
+PixelPolicy policy_of(Call call, const onepass_pixel_policy& given) {
+  if (given.overflow < 0 || given.overflow > ONEPASS_WRAP) {
+    call.refuse(given.overflow, " is not an overflow policy");
+  }
+  if (given.rounding < 0 || given.rounding > ONEPASS_NEAREST_EVEN) {
+    call.refuse(given.rounding, " is not a rounding");
+  }
+  return {given.scale, static_cast<Overflow>(given.overflow), static_cast<Rounding>(given.rounding),
+          given.fraction_bits};
 }
 
 }  // namespace
@@ -79,6 +94,16 @@ onepass_status onepass_matmul(onepass_tensor** result, const onepass_tensor* a,
                               const onepass_tensor* b) {
   return make(__func__, result, [&](Call call) {
     return core::matmul(call.expression(a, "a"), call.expression(b, "b"));
+  });
+}
+
+onepass_status onepass_pixel_multiply(onepass_tensor** result, const onepass_tensor* a,
+                                      const onepass_tensor* b, onepass_dtype dtype,
+                                      const onepass_pixel_policy* policy) {
+  return make(__func__, result, [&](Call call) {
+    const DType type = call.dtype(dtype);
+    return core::pixel_multiply(call.value_for(type, a, "a"), call.value_for(type, b, "b"), type,
+                                policy != nullptr ? policy_of(call, *policy) : PixelPolicy());
   });
 }
 

@@ -104,6 +104,22 @@ onepass_status onepass_matmul(onepass_tensor** result, const onepass_tensor* a,
 onepass_status onepass_take(onepass_tensor** result, const onepass_tensor* x,
                             const onepass_tensor* indices, int axis);
 
+enum { ONEPASS_SATURATE, ONEPASS_WRAP };
+enum { ONEPASS_TOWARD_ZERO, ONEPASS_DOWN, ONEPASS_NEAREST_UP, ONEPASS_NEAREST_EVEN };
+
+typedef struct onepass_pixel_policy {
+  double scale; /* 1/255, or 1/2^n for n from 0 to 15 */
+  int32_t overflow;
+  int32_t rounding;
+  int32_t fraction_bits;
+} onepass_pixel_policy;
+
+/* `a * b * scale / 2^fraction_bits`, exactly rounded and then fitted to `dtype`. A null policy
+ * means scale 1, `ONEPASS_SATURATE` and `ONEPASS_NEAREST_UP`. */
+onepass_status onepass_pixel_multiply(onepass_tensor** result, const onepass_tensor* a,
+                                      const onepass_tensor* b, onepass_dtype dtype,
+                                      const onepass_pixel_policy* policy);
+
 /* ---- Views: of an array they write through, and of an expression they stay fused ---- */
 
 /* Python's `start:stop:step`. Bounds are clamped, so INT64_MIN and INT64_MAX leave them open. */

@@ -137,6 +137,19 @@ static void products(void) {
   FAILS(onepass_matmul(next(), x, x), VALUE, "(2, 3)");
 }
 
+static void pixels(void) {
+  uint8_t bytes[] = {255, 128, 3};
+  OK(onepass_wrap(next(), bytes, ONEPASS_UINT8, 1, DIMS(3), NULL));
+  const onepass_tensor* x = last();
+  OK(onepass_pixel_multiply(next(), x, x, ONEPASS_UINT8, NULL));
+  PRINTS(last(), "[255 255   9]");
+  onepass_pixel_policy policy = {1.0 / 255, ONEPASS_WRAP, ONEPASS_NEAREST_EVEN, 0};
+  OK(onepass_pixel_multiply(next(), x, x, ONEPASS_UINT8, &policy));
+  PRINTS(last(), "[255  64   0]");
+  policy.rounding = 4;
+  FAILS(onepass_pixel_multiply(next(), x, x, ONEPASS_UINT8, &policy), VALUE, "4 is not a rounding");
+}
+
 static void indexing_and_joining(void) {
   onepass_tensor* x = matrix();
   const onepass_tensor* large = binary("greater", x, integer(4));
@@ -261,6 +274,7 @@ int main(void) {
   views_write_through();
   reductions_and_scans();
   products();
+  pixels();
   indexing_and_joining();
   several_results_read_their_inputs_first();
   kernels_run_in_parts_and_rebind();

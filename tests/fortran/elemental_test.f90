@@ -17,6 +17,7 @@ contains
     call test_maths()
     call test_rounding()
     call test_bits()
+    call test_pixels()
     call test_nothing_traps()
   end subroutine
 !#for k in numbers
@@ -108,6 +109,21 @@ contains
     call expect('shiftr', shiftr(a, count), shiftr(x, n))
     call expect('ishft', ishft(a, 4 - count), ishft(x, 4 - n))
     call expect('btest', btest(a, count), btest(x, n))
+  end subroutine
+
+  subroutine test_pixels()
+    type(tensor) :: a, b
+
+    a = int([-7, 100, -1], int8)
+    b = int([1, 100, -128], int8)
+    call expect('saturating', pixel_multiply(a, b), int([-7, 127, 127], int8))
+    call expect('wrapping', pixel_multiply(a, b, overflow=overflow_wrap), int([-7, 16, -128], int8))
+    call expect('halving', pixel_multiply(a, b, 0.5_real64, rounding=round_down, kind=int16), &
+                int([-4, 5000, 64], int16))
+    call expect('fixed point', pixel_multiply(a, b, fraction_bits=7), int([0, 78, 1], int8))
+    call expect('bytes', pixel_multiply(a, b, 1/255.0_real64, unsigned=.true.), int([1, 39, -128], int8))
+    call expect_refusal(pixel_multiply(a, b, 0.3_real64), 'scale')
+    call expect_refusal(pixel_multiply(a, b, rounding=9), 'the rounding')
   end subroutine
 
   !> The program runs with traps on, and both branches of `merge` are computed.

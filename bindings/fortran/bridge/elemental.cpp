@@ -1,6 +1,7 @@
 // Fortran's rules for element-wise operations, and its own elemental functions.
 #include <cmath>
 
+#include "onepass/pixels.hpp"
 #include "value.hpp"
 
 namespace onepass::fortran {
@@ -33,9 +34,8 @@ Expression real_operand(Call call) {
   return call[0].expression();
 }
 
-/// The type that operand 1, a kind, asks for. Both compilers number kinds by their bytes.
-DType integer_kind(Call call) {
-  const std::int64_t kind = call[1].integer();
+/// Both compilers number kinds by their bytes.
+DType integer_kind(Call call, std::int64_t kind) {
   if (kind != 1 && kind != 2 && kind != 4 && kind != 8) {
     call.refuse(Kind::type, kind, " is not a kind of integer that tensors have");
   }
@@ -113,6 +113,29 @@ Value merge_function(Call call) {
   return {build(signature, call[2].take(), call[0].take(), call[1].take()), type, rank};
 }
 
+/// The operands after the factors are the scale, and then the other options as integers.
+Value pixel_multiply_function(Call call) {
+  enum Option : std::uint8_t { overflow, rounding, kind, fraction_bits, is_unsigned };
+  const std::span options = call[3].integers();
+  DType type = call.common(call[0].type(), call[1].type());
+  call.common_rank(2);
+  if (options[kind] != 0) type = integer_kind(call, options[kind]);
+  if (options[overflow] >> 1 != 0 || options[rounding] >> 2 != 0) {
+    call.refuse(Kind::value, "the overflow or the rounding is not one of the module's constants");
+  }
+  const auto read_as = [&](DType given) {
+    const bool flips = options[is_unsigned] != 0 && is_integer(given);
+    return flips ? core::integer_type(size_of(given), false) : given;
+  };
+  const PixelPolicy policy{
+      core::bit_cast<double>(call[2].integer()), static_cast<Overflow>(options[overflow]),
+      static_cast<Rounding>(options[rounding]), static_cast<int>(options[fraction_bits])};
+  return core::cast(
+      core::pixel_multiply(call[0].as(read_as(call[0].type())), call[1].as(read_as(call[1].type())),
+                           read_as(type), policy),
+      type);
+}
+
 Value eqv_function(Call call) {
   call[0] = operate(Op::logical_xor, call);
   return operate(Op::logical_not, call);
@@ -153,19 +176,21 @@ Value real_function(Call call) {
 
 Value int_function(Call call) {
   check_type(call, Typing::number, call[0].type());
-  return call[0].as(integer_kind(call));
+  return call[0].as(integer_kind(call, call[1].integer()));
 }
 
 Value nint_function(Call call) {
-  return Value(nearest_whole(real_operand(call))).as(integer_kind(call));
+  return Value(nearest_whole(real_operand(call))).as(integer_kind(call, call[1].integer()));
 }
 
 Value floor_function(Call call) {
-  return Value(core::operate(Op::floor, real_operand(call))).as(integer_kind(call));
+  return Value(core::operate(Op::floor, real_operand(call)))
+      .as(integer_kind(call, call[1].integer()));
 }
 
 Value ceiling_function(Call call) {
-  return Value(core::operate(Op::ceil, real_operand(call))).as(integer_kind(call));
+  return Value(core::operate(Op::ceil, real_operand(call)))
+      .as(integer_kind(call, call[1].integer()));
 }
 
 Value shiftr_function(Call call) {

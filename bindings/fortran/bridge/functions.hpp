@@ -43,6 +43,7 @@
   X(count,           2, census)      \
   X(eqv,             2, lazy)        \
   X(merge,           3, lazy)        \
+  X(pixel_multiply,  4, lazy)        \
   X(findloc,         5, lazy)        \
   X(dot_product,     2, lazy)        \
   X(matmul,          2, lazy)        \

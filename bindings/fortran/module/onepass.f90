@@ -4,6 +4,7 @@ module onepass
   use onepass_elemental
   use onepass_host
   use onepass_kernel
+  use onepass_pixels
   use onepass_reductions
   use onepass_statements, only: assign, assign_together, evaluate, scatter_add, wrap
   use onepass_tensor, only: tensor

@@ -1,0 +1,38 @@
+!> Exact multiplication of pixels.
+module onepass_pixels
+  use, intrinsic :: iso_fortran_env, only: real64
+  use onepass_codes, only: op_pixel_multiply, type_real64
+  use onepass_record, only: apply, held, vector
+  use onepass_tensor, only: tensor
+  implicit none
+  private
+  public :: pixel_multiply
+
+  integer, parameter, public :: overflow_saturate = 0, overflow_wrap = 1
+  integer, parameter, public :: round_toward_zero = 0, round_down = 1
+  integer, parameter, public :: round_nearest_up = 2, round_nearest_even = 3
+
+contains
+
+  !> `a*b*scale/2**fraction_bits`, rounded exactly and fitted to `kind`, which is by default that of
+  !> `a*b`. The scale is 1/255 or 1/2**n. With `unsigned`, integers stand for their bits.
+  type(tensor) function pixel_multiply(a, b, scale, overflow, rounding, kind, fraction_bits, unsigned) &
+    result(r)
+    type(tensor), intent(in), target :: a, b
+    real(real64), intent(in), optional :: scale
+    integer, intent(in), optional :: overflow, rounding, kind, fraction_bits
+    logical, intent(in), optional :: unsigned
+    real(real64) :: factor
+    integer :: options(5)
+
+    factor = 1
+    options = [overflow_saturate, round_nearest_up, 0, 0, 0]
+    if (present(scale)) factor = scale
+    if (present(overflow)) options(1) = overflow
+    if (present(rounding)) options(2) = rounding
+    if (present(kind)) options(3) = kind
+    if (present(fraction_bits)) options(4) = fraction_bits
+    if (present(unsigned)) options(5) = merge(1, 0, unsigned)
+    call apply(r%state, op_pixel_multiply, a%state, b%state, held(factor, type_real64), vector(options))
+  end function
+end module onepass_pixels
