@@ -17,11 +17,10 @@ struct Prepared {
   std::vector<Watch> watches;
 
   void check_current() const {
-    for (const auto& [variable, storage] : watches) {
-      const ArrayBlock* block = array_block(*variable);
-      if (block != nullptr && storage->is(block->layout, block->data())) continue;
+    for (const Watch& watch : watches) {
+      if (!watch.is_owned || watch.is_current()) continue;
       core::fail(Kind::value, "kernel", "the storage of a tensor of the shape ",
-                 storage->array->shape, " was replaced; prepare the kernel again");
+                 watch.storage->array->shape, " was replaced; prepare the kernel again");
     }
   }
 };

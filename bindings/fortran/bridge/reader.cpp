@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/per_thread.hpp"
 #include "onepass/core/evaluate.hpp"
 
 namespace onepass::fortran {
@@ -64,29 +65,15 @@ Wrapped::Wrapped(const Layout& given, std::byte* data) : array(given.wrap(data))
   std::copy_n(given.axes, given.rank, layout.axes);
 }
 
-bool Wrapped::is(const Layout& given, const std::byte* data) const {
-  if (layout.data != data || layout.type != given.type || layout.rank != given.rank) return false;
-  for (int axis = 0; axis < given.rank; ++axis) {
-    const Layout::Axis& own = layout.axes[axis];
-    if (own.extent != given.axes[axis].extent || own.stride != given.axes[axis].stride)
-      return false;
-  }
-  return true;
-}
-
 /// Making an engine array costs more than a small statement, so each thread keeps its recent ones.
 /// They own no elements, so one whose memory has gone is harmless.
 struct Reader::Cache {
   static constexpr int set_bits = 7;
   std::array<std::array<std::unique_ptr<Wrapped>, 2>, 1 << set_bits> sets;
-
-  static Cache& of_this_thread() {
-    thread_local Cache cache;
-    return cache;
-  }
 };
 
-Reader::Reader(std::vector<Watch>* watches) : cache_(Cache::of_this_thread()), watches_(watches) {}
+Reader::Reader(std::vector<Watch>* watches)
+    : cache_(core::PerThread<Cache>::get()), watches_(watches) {}
 
 const core::Array& Reader::array(const Layout& layout, std::byte* data) {
   const std::uint64_t hash = reinterpret_cast<std::uintptr_t>(data) * 0x9e3779b97f4a7c15;
@@ -100,8 +87,10 @@ const core::Array& Reader::array(const Layout& layout, std::byte* data) {
 }
 
 const core::Array& Reader::array(const State& variable, const ArrayBlock& block) {
-  if (watches_ != nullptr && block.kind == Block::Kind::owned) [[unlikely]] {
-    watches_->push_back({&variable, std::make_shared<Wrapped>(block.layout, block.data())});
+  if (watches_ != nullptr &&
+      std::ranges::find(*watches_, &variable, &Watch::variable) == watches_->end()) {
+    watches_->push_back({&variable, std::make_shared<Wrapped>(block.layout, block.data()),
+                         block.kind == Block::Kind::owned});
   }
   return array(block.layout, block.data());
 }
@@ -118,6 +107,7 @@ Value Reader::read_variable(const State& variable) {
                "a function's result was freed in mid-statement; compile with -fstack-reuse=none");
   }
   if (block->kind != Block::Kind::wrapped && block->kind != Block::Kind::owned) {
+    if (watches_ != nullptr) watches_->push_back({&variable, nullptr, false});
     return read_block(*block);
   }
   const auto& elements = static_cast<const ArrayBlock&>(*block);

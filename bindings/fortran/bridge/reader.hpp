@@ -9,19 +9,38 @@
 
 namespace onepass::fortran {
 
+/// The elements of a tensor that has some, else null.
+inline const ArrayBlock* array_block(const State& tensor) {
+  const Block* block = tensor.is_formula() ? nullptr : onepass_fortran_block(&tensor);
+  return block != nullptr && block->is_array() ? static_cast<const ArrayBlock*>(block) : nullptr;
+}
+
 /// An engine array, with the layout that it was made from.
 struct Wrapped {
   Layout layout;
   core::Array array;
 
   Wrapped(const Layout& given, std::byte* data);
-  bool is(const Layout& given, const std::byte* data) const;
+
+  bool is(const Layout& given, const std::byte* data) const {
+    if (layout.data != data || layout.type != given.type || layout.rank != given.rank) return false;
+    for (int axis = 0; axis < given.rank; ++axis) {
+      if (layout.axes[axis] != given.axes[axis]) return false;
+    }
+    return true;
+  }
 };
 
-/// Storage that a kernel uses and a Fortran variable owns.
+/// A variable that a kernel uses, and the elements that it had.
 struct Watch {
   const State* variable;
-  std::shared_ptr<const Wrapped> storage;
+  std::shared_ptr<const Wrapped> storage;  ///< null where it was an expression
+  bool is_owned;
+
+  bool is_current() const {
+    const ArrayBlock* block = array_block(*variable);
+    return storage && block != nullptr && storage->is(block->layout, block->data());
+  }
 };
 
 class Reader {
@@ -64,11 +83,5 @@ class Reader {
   std::vector<std::unique_ptr<Wrapped>> retired_;
   std::vector<Lookup> lookups_;
 };
-
-/// The elements of a tensor that has some, else null.
-inline const ArrayBlock* array_block(const State& tensor) {
-  const Block* block = tensor.is_formula() ? nullptr : onepass_fortran_block(&tensor);
-  return block != nullptr && block->is_array() ? static_cast<const ArrayBlock*>(block) : nullptr;
-}
 
 }  // namespace onepass::fortran

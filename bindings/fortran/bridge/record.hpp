@@ -57,6 +57,8 @@ struct Layout {
   struct Axis {
     std::int64_t extent;
     std::int64_t stride;
+
+    bool operator==(const Axis&) const = default;
   };
 
   std::byte* data;

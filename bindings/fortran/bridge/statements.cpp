@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "onepass/core/evaluate.hpp"
+#include "repeats.hpp"
 
 namespace onepass::fortran {
 
@@ -96,6 +97,11 @@ int onepass_fortran_wrap(State* tensor, const CFI_cdesc_t* array, int type) {
 
 int onepass_fortran_assign(State* tensor, const State* value) {
   return guard([&] {
+    const ArrayBlock* block = tensor->is_variable() ? array_block(*tensor) : nullptr;
+    if (block != nullptr &&
+        try_repeat(block->layout, block->data(), block->kind == Block::Kind::wrapped, *value)) {
+      return;
+    }
     Reader reader;
     assign(reader, *tensor, reader.read(*value));
   });
@@ -105,6 +111,7 @@ int onepass_fortran_assign_array(const CFI_cdesc_t* array, int type, const State
   return guard([&] {
     Layout layout;
     Layout::describe(layout, *array, type);
+    if (try_repeat(layout, layout.data, true, *value)) return;
     Reader reader;
     const Array& elements = reader.array(layout, layout.data);
     reader.run([&] { write(elements, conforming(reader.read(*value), elements, type)); });

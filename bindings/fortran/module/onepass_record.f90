@@ -6,6 +6,7 @@ module onepass_record
   implicit none
   private
   public :: apply, unary, binary, ternary, plain_first, plain_second
+  public :: record_binary
   public :: held, refer, setting, switch, vector
 
   type :: block_storage

@@ -164,7 +164,8 @@ contains
   type(tensor) function @o.name@_of(a, b) result(r)
     class(tensor), intent(in), target :: a, b
 
-    call binary(r%state, op_@o.name@, a%state, b%state)
+    if (record_binary(r%state, op_@o.name@, a%state, b%state)) return
+    call apply(r%state, op_@o.name@, a%state, b%state)
   end function
 !#end
 !#for o in plain_operators
