@@ -8,8 +8,11 @@ set(CMAKE_SYSTEM_PROCESSOR aarch64)
 set(CMAKE_C_COMPILER aarch64-linux-gnu-gcc)
 set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
 set(CMAKE_Fortran_COMPILER NOTFOUND)
-# The oldest AArch64 core: it shows that nothing later than NEON is needed.
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu cortex-a53 -L ${arm_root})
+# GCC would note each type whose calling convention changed in an earlier release.
+set(CMAKE_CXX_FLAGS_INIT -Wno-psabi)
+# This core has nothing later than NEON. OpenBLAS lacks the link that installing it would make.
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu cortex-a53 -L ${arm_root}
+    -E LD_LIBRARY_PATH=${arm_libraries}/openblas-pthread)
 
 set(CMAKE_FIND_ROOT_PATH ${arm_root})
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)

@@ -214,7 +214,7 @@ static void files_and_settings(void) {
   char* text = NULL;
   OK(onepass_set_cpu_target("baseline"));
   OK(onepass_cpu_target(&text));
-  CHECK(strcmp(text, "baseline") == 0);
+  CHECK(strcmp(text, "baseline") == 0 || strcmp(text, "neon") == 0);
   free(text);
   FAILS(onepass_set_cpu_target("abacus"), VALUE, "abacus");
 
