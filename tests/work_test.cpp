@@ -11,6 +11,7 @@
 
 #include "onepass/onepass.hpp"
 #include "support/back_ends.hpp"
+#include "support/checks.hpp"
 #include "support/values.hpp"
 
 namespace onepass::test {
@@ -172,6 +173,30 @@ TEST(LongExpressions, RepeatedStencilsDoNotGrowExponentially) {
   Expr<double> mirrored = ones({4});
   for (int i = 0; i < 60; ++i) mirrored += flip(mirrored);
   EXPECT_TRUE(same(mirrored, full({4}, 0x1p60)));
+}
+
+TEST(LongExpressions, APyramidsCodeDoesNotGrowWithItsImage) {
+  const Slice even(0, none, 2);
+  const Slice odd(1, none, 2);
+  Expr<double> e = ones({256, 256});
+  for (int i = 0; i < 8; ++i) e = (e(even, even) + e(even, odd) + e(odd, even) + e(odd, odd)) / 2;
+  EXPECT_LT(explain(e).size(), 20'000);
+  EXPECT_TRUE(holds(e, {1, 1}, {256}));
+}
+
+TEST(LongExpressions, ReadingEachElementOfOneIsNotQuadratic) {
+  const auto check = [](const std::function<Expr<double>(const Expr<double>&)>& step) {
+    constexpr int length = 2000;
+    const std::clock_t start = std::clock();
+    Expr<double> e = ones({length});
+    for (int i = 0; i < length; ++i) e = step(e);
+    Expr<double> total;
+    for (int i = 0; i < length; ++i) total += e(i);
+    EXPECT_EQ(total.item(), length);
+    EXPECT_LT(std::clock() - start, (sanitized || emulated ? 20 : 1) * CLOCKS_PER_SEC);
+  };
+  check([](const Expr<double>& e) { return e * 1.0; });
+  check([](const Expr<double>& e) { return flip(e); });
 }
 
 TEST(LongExpressions, NestedReductionsNeedNoStack) {

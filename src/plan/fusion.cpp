@@ -24,6 +24,10 @@ constexpr int costly = 4;
 /// again, as a reduction's memory must not grow with its input, up to this many times.
 constexpr std::int64_t cached_elements = 1 << 15;
 constexpr int most_repeats = 3;
+/// Each demand for a term is another copy of its code, which takes as long to prepare as this many
+/// elements take to compute. A few copies are not counted.
+constexpr std::int64_t elements_per_copy = 2048;
+constexpr int free_copies = 8;
 
 /// A pass wants a vertex's value, at the indices that a map gives.
 struct Demand {
@@ -254,6 +258,9 @@ class Fusion {
       if ((work[pass] += size(pass)) > elements) return true;
       total = std::min(total + size(pass), 2 * elements);
     }
+    // Small parts, as in an image pyramid, would multiply the code without adding to the work.
+    const std::int64_t copies = std::ssize(own.demands) - free_copies;
+    if (copies > 0 && total + copies * elements_per_copy > elements) return true;
     return total > elements && (elements <= cached_elements || own.calls ||
                                 std::ssize(work) > most_repeats || spare_output(id) >= 0);
   }

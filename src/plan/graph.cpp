@@ -121,6 +121,9 @@ Id Graph::add_step(Step step, std::span<Id> arguments) {
 
 Id Graph::add_view(Id source, const IndexMap& map) {
   if (map == identity_map(shape(source))) return source;
+  if (const Vertex& inner = vertices_[source]; inner.kind == Kind::view) {
+    return add_view(inner.arguments[0], compose(map, maps_[inner.detail]));
+  }
   return vertices_.add({.kind = Kind::view,
                         .type = type(source),
                         .shape = dims_.add(map.shape),
