@@ -199,6 +199,19 @@ TEST(LongExpressions, ReadingEachElementOfOneIsNotQuadratic) {
   check([](const Expr<double>& e) { return flip(e); });
 }
 
+TEST(LongExpressions, ReductionsOfManyShapesArePlannedInLinearTime) {
+  const auto time = [](int count) {
+    const Tensor<double> x = Tensor<double>::placeholder({count + 2});
+    Expr<double> e;
+    for (int i = 0; i < count; ++i) e += deferred::sum(x(Slice(0, i + 2)));
+    const std::clock_t start = std::clock();
+    explain(e);
+    return std::clock() - start;
+  };
+  const std::clock_t short_time = time(4000);
+  EXPECT_LT(time(40'000), 25 * short_time + CLOCKS_PER_SEC / 4);
+}
+
 TEST(LongExpressions, NestedReductionsNeedNoStack) {
   on_a_small_stack([] {
     Expr<double> e = ones({2});

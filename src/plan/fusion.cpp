@@ -117,15 +117,15 @@ class Fusion {
   }
 
   int find_pass(Order order, const Shape& shape, AxisSet reduced = 0) {
-    for (const int peer : passes_by_order_[order]) {
+    std::vector<int>& peers = shareable_passes_[{order, maps_.add(identity_map(shape))}];
+    for (const int peer : peers) {
       Pass& pass = plan_.passes[peer];
-      if (pass.product) continue;
-      if (pass.shape == shape && (pass.reduced == reduced || pass.reduced == 0 || reduced == 0)) {
+      if (pass.reduced == reduced || pass.reduced == 0 || reduced == 0) {
         pass.reduced |= reduced;
         return peer;
       }
     }
-    return add_pass(order, shape, reduced);
+    return peers.emplace_back(add_pass(order, shape, reduced));
   }
 
   int add_pass(Order order, const Shape& shape, AxisSet reduced = 0) {
@@ -465,7 +465,8 @@ class Fusion {
   Interner<std::array<int, 3>> demand_keys_;
   Interner<IndexMap, MapHasher> maps_;
   std::map<Order, std::vector<int>> passes_by_order_;
-  std::vector<Order> orders_;       // by pass
+  std::map<std::pair<Order, int>, std::vector<int>> shareable_passes_;  // by order and identity
+  std::vector<Order> orders_;                                           // by pass
   std::vector<int> identities_;     // by pass: the map that changes no index
   std::vector<int> output_passes_;  // by output; -1 once it holds something else
   std::vector<std::pair<Order, IndexCheck>> checks_;
