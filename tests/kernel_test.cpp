@@ -269,6 +269,19 @@ TEST(Windows, PartialOnesAreRefusedWhereElementsDependOnEachOther) {
   EXPECT_TRUE(holds(x, {4}, {1, 1, 2, 3}));
 }
 
+TEST(Windows, AreAllowedWhicheverTermsAreStored) {
+  const auto check = [](auto out, const auto& value) {
+    const Kernel kernel(out, value);
+    ASSERT_TRUE(kernel.is_parallelisable());
+    for (int part = 0; part < 3; ++part) kernel.run(kernel.window().split(part, 3));
+    EXPECT_TRUE(same(out, value));
+  };
+  const Expr<double> first = exp(linspace(0, 1, 10));
+  const Expr<double> second = sin(first);
+  check(zeros({10}), first + second + flip(second));
+  check(zeros<int>({10}), take(arange<int>(3), cast<int>(first)));
+}
+
 TEST(Windows, BadOnesAreRefused) {
   Doubles x({2, 3});
   const Kernel kernel(x, x + 1);

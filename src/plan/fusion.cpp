@@ -70,6 +70,9 @@ class Fusion {
     plan_.output_count = statement.output_count();
     plan_.operand_count = static_cast<int>(statement.operands().size());
     plan_.merged_operands = graph.merged_operands();
+    plan_.divisible = std::ranges::none_of(statement.parts(), [](const Statement::Part& part) {
+      return part.node->kind == NodeKind::reduce || part.node->kind == NodeKind::product;
+    });
   }
 
   Plan run() {
@@ -242,7 +245,6 @@ class Fusion {
     if (vertices_[id].buffer < 0) find_buffer(id);
     const int pass = add_pass({vertices_[id].stage, 0}, graph_.shape(id));
     plan_.passes[pass].product = MatrixProduct{};
-    plan_.divisible = false;
     for (const int i : {0, 1}) vertices_[graph_[id].arguments[i]].readers.push_back(pass);
     products_.emplace_back(pass, id);
   }
@@ -266,8 +268,9 @@ class Fusion {
   }
 
   /// A destination that can hold the vertex until its own pass, the vertex's last user, reads it
-  /// in place.
+  /// in place. That rules windows out, so only a statement that has none anyway may do it.
   int spare_output(Id id) const {
+    if (plan_.divisible) return -1;
     for (int output = 0; output < plan_.output_count; ++output) {
       const int last = output_passes_[output];
       const auto is_done_in_time = [&](int wanted) {
@@ -303,7 +306,6 @@ class Fusion {
     own.buffer = spare_output(id);
     if (own.buffer >= 0) {
       plan_.passes[std::exchange(output_passes_[own.buffer], -1)].program.in_place = true;
-      plan_.divisible = false;
     } else {
       own.buffer = add_temporary(id);
     }

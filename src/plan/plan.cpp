@@ -139,13 +139,9 @@ void lay_out_temporaries(Plan& plan) {
 }
 
 /// Windows are of one shape, so every destination must be written element-wise by the last pass.
-bool writes_one_shape(const Plan& plan, const Statement& statement) {
-  const auto reduces = [](const Statement::Part& part) {
-    return part.node->kind == NodeKind::reduce;
-  };
+bool writes_one_shape(const Plan& plan) {
   const auto is_output = [&](const Result& result) { return result.to.buffer < plan.output_count; };
-  return std::ranges::none_of(statement.parts(), reduces) &&
-         std::ranges::count_if(plan.passes.back().results, is_output) == plan.output_count;
+  return std::ranges::count_if(plan.passes.back().results, is_output) == plan.output_count;
 }
 
 }  // namespace
@@ -157,7 +153,7 @@ Plan make_plan(const Statement& statement) {
   for (int output = 0; output < plan.output_count; ++output)
     protect_inputs(plan, statement, output);
   lay_out_temporaries(plan);
-  plan.divisible = plan.divisible && !plan.has_hazards && writes_one_shape(plan, statement);
+  plan.divisible = plan.divisible && !plan.has_hazards && writes_one_shape(plan);
   return plan;
 }
 
