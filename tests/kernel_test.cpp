@@ -181,6 +181,18 @@ TEST(Kernels, NeverRunOnStaleStorage) {
   });
 }
 
+TEST(Kernels, NoticeThatAnEmptyTensorWasFilled) {
+  Doubles total = Doubles::scalar(7);
+  Doubles data;
+  EXPECT_ERROR(Kernel(total, deferred::sum(data)), "Kernel", "default-constructed");
+  data = zeros({0});
+  const Kernel kernel(total, deferred::sum(data * 2));
+  kernel.run();
+  EXPECT_EQ(total.item(), 0);
+  data = ones({3});
+  EXPECT_ERROR(kernel.run(), "replaced");
+}
+
 TEST(Windows, PartsCoverTheWholeExactlyOnce) {
   for_random_cases(300, [](Random& random) {
     const Shape shape = random.shape(300);

@@ -56,6 +56,10 @@ struct KernelBinding {
       arrays.emplace_back(share(operand.array));
       has_data = has_data && !operand.array->placeholder;
       ArrayNode& storage = operand.array->root();
+      if (&storage == &node_of(*Array(storage.dtype))) {
+        fail(Kind::value, "Kernel", "a ", storage.dtype,
+             " tensor has no storage to bind: it is default-constructed or was moved from");
+      }
       storage.watched = true;
       if (std::ranges::find(watches, &storage, &Watch::storage) == watches.end()) {
         watches.push_back({&storage, storage.generation});

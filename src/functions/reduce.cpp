@@ -44,7 +44,7 @@ class Reducer {
   }
 
   Expression total(Op op, Expression x) const {
-    return count_ == 0 ? constant(op == Op::multiply, x.dtype()) : fold(op, std::move(x));
+    return count_ == 0 ? constant(op == Op::multiply, x.dtype(), x) : fold(op, std::move(x));
   }
 
   Expression extreme(Op op, Expression x) const {
@@ -56,7 +56,7 @@ class Reducer {
   }
 
   Expression truth(Op op, const Expression& x) const {
-    return count_ == 0 ? constant(op == Op::minimum, DType::boolean)
+    return count_ == 0 ? constant(op == Op::minimum, DType::boolean, x)
                        : fold(op, cast(x, DType::boolean));
   }
 
@@ -87,7 +87,7 @@ class Reducer {
   }
 
   Expression log_sum_exp(const Expression& x) const {
-    if (count_ == 0) return constant(-HUGE_VAL, x.dtype());
+    if (count_ == 0) return constant(-HUGE_VAL, x.dtype(), x);
     const Expression largest = keeping().fold(Op::maximum, x);
     const Expression shift = operate(Op::where, operate(Op::isfinite, largest), largest, 0);
     Expression sum = fold(Op::add, operate(Op::exp, operate(Op::subtract, x, shift)));
@@ -110,8 +110,11 @@ class Reducer {
     return result;
   }
 
-  Expression constant(Scalar value, DType type) const {
-    return Expression(value, type).view(broadcast_map({}, result_shape()));
+  /// The reduction of an empty `x`. It still refers to `x`, for a kernel to watch and rebind.
+  Expression constant(Scalar value, DType type, const Expression& x) const {
+    Expression result = Expression(value, type).view(broadcast_map({}, result_shape()));
+    static_cast<Term&>(node_of(result)).inputs[1] = x;
+    return result;
   }
 
   Expression fold(Op op, Expression x) const {
