@@ -212,6 +212,21 @@ TEST(LongExpressions, ReductionsOfManyShapesArePlannedInLinearTime) {
   EXPECT_LT(time(40'000), 25 * short_time + CLOCKS_PER_SEC / 4);
 }
 
+TEST(LongExpressions, AKernelOnManyTensorsCostsWhatAnAssignmentDoes) {
+  Expr<double> e = ones({3});
+  for (int i = 0; i < 100'000; ++i) e += ones({3});
+  Tensor<double> out({3});
+  Tensor<double> other({3});
+  const std::clock_t start = std::clock();
+  out = e;
+  const std::clock_t assigned = std::clock();
+  Kernel kernel(out, e);
+  kernel.rebind(out, other);
+  kernel.run();
+  EXPECT_LT(std::clock() - assigned, 5 * (assigned - start) + CLOCKS_PER_SEC / 4);
+  EXPECT_TRUE(same(other, out));
+}
+
 TEST(LongExpressions, NestedReductionsNeedNoStack) {
   on_a_small_stack([] {
     Expr<double> e = ones({2});

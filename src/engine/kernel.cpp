@@ -42,6 +42,7 @@ struct KernelBinding {
   plan::Statement statement;
   /// Keeps each array operand alive.
   std::vector<Expression> arrays;
+  /// In order of address.
   std::vector<Watch> watches;
   bool has_data = true;
   engine::SharedPlan prepared;
@@ -61,10 +62,10 @@ struct KernelBinding {
              " tensor has no storage to bind: it is default-constructed or was moved from");
       }
       storage.watched = true;
-      if (std::ranges::find(watches, &storage, &Watch::storage) == watches.end()) {
-        watches.push_back({&storage, storage.generation});
-      }
+      watches.push_back({&storage, storage.generation});
     }
+    std::ranges::sort(watches, {}, &Watch::storage);
+    watches.erase(std::ranges::unique(watches, {}, &Watch::storage).begin(), watches.end());
     prepared = engine::PlanCache::Lease()->find(statement, settings);
     flat = engine::FlatRun(prepared, settings);
     count = statement.operands()[0].array->size;
@@ -205,8 +206,11 @@ void Kernel::rebind(std::span<const Binding> bindings) {
       return &node_of(**binding.to).root() == watch.storage;
     };
     const auto earlier =
-        std::ranges::find(old->watches, watch.storage, &KernelBinding::Watch::storage);
-    if (earlier != old->watches.end() && std::ranges::none_of(bindings, is_named)) watch = *earlier;
+        std::ranges::lower_bound(old->watches, watch.storage, {}, &KernelBinding::Watch::storage);
+    if (earlier != old->watches.end() && earlier->storage == watch.storage &&
+        std::ranges::none_of(bindings, is_named)) {
+      watch = *earlier;
+    }
   }
   state_->bound = std::move(bound);
 }
