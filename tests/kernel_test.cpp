@@ -102,6 +102,33 @@ TEST(Kernels, ExchangeTwoBuffers) {
   EXPECT_TRUE(holds(u, {4}, {0, 1, 0, 0}));
 }
 
+TEST(Kernels, RebindViewsOfAView) {
+  Doubles levels({2, 4}, {0, 4, 0, 0, 0, 0, 0, 0});
+  Doubles interleaved = levels.T();
+  for (const View<double>& state : {View<double>(levels), interleaved.T()}) {
+    const View<double> u = state.slice({0});
+    const View<double> v = flip(state.slice({1}));
+    Kernel smooth(v(Slice(1, -1)),
+                  (u(Slice(2, none)) + flip(u)(Slice(2, none))) / 2 + u(Slice(1, -1)));
+    smooth.run();
+    EXPECT_TRUE(holds(v, {4}, {0, 6, 0, 0}));
+    smooth.rebind({{u, state.slice({1})}, {v, flip(state.slice({0}))}});
+    smooth.run();
+    EXPECT_TRUE(holds(u, {4}, {0, 6, 3, 0}));
+  }
+}
+
+TEST(Kernels, RebindNothingOutsideAView) {
+  const Doubles grid = arange<double>(16).reshape({4, 4});
+  const Doubles other = zeros({4, 4});
+  Doubles out({2, 2});
+  const auto left = [](const Doubles& x) { return x(Slice(), Slice(0, 2)); };
+  Kernel kernel(out, left(grid)(Slice(2, none)) + grid(Slice(0, 2), Slice(1, 3)));
+  kernel.rebind(left(grid), left(other));
+  kernel.run();
+  EXPECT_TRUE(holds(out, {2, 2}, {1, 2, 5, 6}));
+}
+
 TEST(Kernels, RebindToTheCallersMemory) {
   std::array<double, 2> first{1, 2};
   std::array<double, 2> second{3, 4};

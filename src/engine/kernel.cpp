@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "engine/checked.hpp"
 #include "engine/flat_run.hpp"
+#include "plan/overlap.hpp"
 
 namespace onepass {
 
@@ -24,11 +25,24 @@ bool same_elements(ArrayNode& a, ArrayNode& b) {
          (a.size != 0 || &a.root() == &b.root());
 }
 
+/// A view records only its storage, so a view of a view is known by its elements.
+bool is_part_of(ArrayNode& array, ArrayNode& view) {
+  return &array.root() == &view.root() && array.size != 0 && view.size != 0 &&
+         plan::lies_within(array, view, array.data - view.data);
+}
+
 /// The array that a binding puts in `array`'s place, if it names it or what it is a view of.
-std::optional<Array> rebound(ArrayNode& array, const Kernel::Binding& binding) {
+std::optional<Array> rebound(ArrayNode& array, const Kernel::Binding& binding,
+                             std::span<const Kernel::Binding> all) {
   ArrayNode& from = node_of(**binding.from);
   if (same_elements(array, from)) return binding.to->alias();
-  if (!same_elements(array.root(), from)) return std::nullopt;
+  const auto names_it = [&](const Kernel::Binding& other) {
+    return same_elements(array, node_of(**other.from));
+  };
+  if (!same_elements(array.root(), from) &&
+      (!is_part_of(array, from) || std::ranges::any_of(all, names_it))) {
+    return std::nullopt;
+  }
   return binding.to->restride(array.shape, array.byte_strides, array.data - from.data);
 }
 
@@ -182,7 +196,8 @@ void Kernel::rebind(std::span<const Binding> bindings) {
     const std::size_t before = replacements.size();
     for (int i = 0; i < std::ssize(operands); ++i) {
       ArrayNode* array = statement.operands()[i].array;
-      std::optional<Array> replacement = array != nullptr ? rebound(*array, binding) : std::nullopt;
+      std::optional<Array> replacement =
+          array != nullptr ? rebound(*array, binding, bindings) : std::nullopt;
       if (!replacement) continue;
       if (is_replaced[i])
         fail(Kind::value, "rebind", "a tensor of the shape ", from.shape, " is rebound twice");

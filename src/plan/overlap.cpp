@@ -86,4 +86,41 @@ bool overlaps_itself(const core::Descriptor& array) {
   return false;
 }
 
+bool lies_within(const core::Descriptor& part, const core::Descriptor& whole,
+                 std::int64_t distance) {
+  // The whole as evenly spaced runs, each with the indices along it that the part leaves free.
+  std::map<std::int64_t, std::int64_t> extents;
+  for (int axis = 0; axis < whole.shape.size(); ++axis) {
+    const std::int64_t stride = whole.byte_strides[axis];
+    distance -= std::min<std::int64_t>(stride * (whole.shape[axis] - 1), 0);
+    if (stride != 0 && whole.shape[axis] > 1) extents[std::abs(stride)] = whole.shape[axis];
+  }
+  struct Run {
+    std::int64_t stride;
+    std::int64_t room;
+  };
+  std::vector<Run> runs;
+  for (const auto& [stride, extent] : extents) {
+    if (!runs.empty() && runs.back().stride * (runs.back().room + 1) == stride) {
+      runs.back().room = (runs.back().room + 1) * extent - 1;
+    } else {
+      runs.push_back({stride, extent - 1});
+    }
+  }
+  const auto move = [&](std::int64_t bytes, std::int64_t times) {
+    for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
+      run->room -= bytes / run->stride * times;
+      bytes %= run->stride;
+      if (run->room < 0) return false;
+    }
+    return bytes == 0;
+  };
+  for (int axis = 0; axis < part.shape.size(); ++axis) {
+    const std::int64_t stride = part.byte_strides[axis];
+    distance += std::min<std::int64_t>(stride * (part.shape[axis] - 1), 0);
+    if (part.shape[axis] > 1 && !move(std::abs(stride), part.shape[axis] - 1)) return false;
+  }
+  return distance >= 0 && move(distance, 1);
+}
+
 }  // namespace onepass::plan

@@ -11,4 +11,9 @@ bool share_bytes(const core::Descriptor& a, const core::Descriptor& b, std::int6
 
 bool overlaps_itself(const core::Descriptor& array);
 
+/// Whether `part`, whose data is `distance` bytes after the whole's, could be a view of it. Both
+/// have elements, of one size.
+bool lies_within(const core::Descriptor& part, const core::Descriptor& whole,
+                 std::int64_t distance);
+
 }  // namespace onepass::plan
