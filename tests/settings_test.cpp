@@ -187,6 +187,15 @@ TEST_F(Checking, LeavesTheDestinationUnchanged) {
   EXPECT_TRUE(holds(x, {3}, {4, 0, 1}));
 }
 
+TEST_F(Checking, CoversAKernelsWindowAndNoMore) {
+  Tensor<double> x({2, 3}, {4, 4, 4, 2, 2, 0});
+  const Kernel kernel(x, 1 / x);
+  EXPECT_ERROR(kernel.run(kernel.window()), "inf", "(1, 2)");
+  EXPECT_ERROR(kernel.run({{1, 1}, {2, 3}}), "inf", "(1, 2)");
+  kernel.run({{0, 1}, {2, 2}});
+  EXPECT_TRUE(holds(x, {2, 3}, {4, 0.25, 4, 2, 0.5, 0}));
+}
+
 TEST_F(Checking, LooksOnlyAtResults) {
   const Tensor<double> d({3}, {2, 0, 4});
   EXPECT_TRUE(holds(where(d > 0, 1 / d, 9), {3}, {0.5, 9, 0.25}));

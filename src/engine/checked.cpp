@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/float_mode.hpp"
 #include "engine/plan_cache.hpp"
+#include "onepass/core/evaluate.hpp"
 
 namespace onepass::engine {
 
@@ -13,7 +14,7 @@ using namespace core;
 
 namespace {
 
-void check_finite(const Descriptor& values, const Node& expression) {
+void check_finite(const Descriptor& values, const Node& expression, const IndexMap* window) {
   if (!is_float(values.dtype) || Unchecked::active()) return;
   const FloatMode mode;
   with_type(values.dtype, [&]<class T>() {
@@ -22,7 +23,7 @@ void check_finite(const Descriptor& values, const Node& expression) {
       if (std::isfinite(value)) continue;
       Dims index = values.shape;
       for (int axis = index.size(); axis-- > 0; i /= values.shape[axis])
-        index[axis] = i % values.shape[axis];
+        index[axis] = i % values.shape[axis] + (window != nullptr ? window->start[axis] : 0);
       fail(Error::Kind::value, "ONEPASS_CHECK",
            describe(Expression(share(const_cast<Node*>(&expression)))), " gives ",
            std::isnan(value) ? "NaN"
@@ -36,18 +37,15 @@ void check_finite(const Descriptor& values, const Node& expression) {
 }  // namespace
 
 void run_checked(const plan::Statement& statement, std::span<const plan::Output> outputs,
-                 Config config) {
+                 Config config, const IndexMap* window) {
   const PlanCache::Lease cache;
   cache->find(statement, config);  // for its errors
   std::vector<Array> results;
   std::vector<plan::Output> to_results;
-  std::vector<plan::Output> to_destinations;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    ArrayNode* destination = statement.operands()[i].array;
-    ArrayNode& result =
-        node_of(*results.emplace_back(Array::allocate(destination->dtype, destination->shape)));
-    to_results.push_back({&result, outputs[i].value});
-    to_destinations.push_back({destination, &result});
+    const ArrayNode& destination = *statement.operands()[i].array;
+    results.push_back(Array::allocate(destination.dtype, destination.shape));
+    to_results.push_back({&node_of(*results.back()), outputs[i].value});
   }
   // A kernel may have been rebound, so the inputs are the statement's and not the expressions'.
   std::vector<plan::Operand> operands = statement.operands();
@@ -55,8 +53,27 @@ void run_checked(const plan::Statement& statement, std::span<const plan::Output>
   step.read(to_results);
   std::copy_n(step.operands().begin(), outputs.size(), operands.begin());
   step.replace_operands(std::move(operands));
-  cache->find(step, config)->run(step.operands());
-  for (std::size_t i = 0; i < outputs.size(); ++i) check_finite(*results[i], *outputs[i].value);
+  const SharedPlan whole = cache->find(step, config);
+  if (window == nullptr) {
+    whole->run(step.operands());
+  } else {
+    cache->find_window(*whole, window->shape, config).run(step.operands(), &window->start);
+  }
+
+  std::vector<Array> parts;
+  std::vector<plan::Output> to_destinations;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    ArrayNode* destination = statement.operands()[i].array;
+    if (window != nullptr) {
+      const Unchecked unchecked;
+      results[i] = evaluate(results[i].view(*window));
+      const Array all = Array::wrap(destination->data, destination->dtype, destination->shape,
+                                    &destination->byte_strides);
+      destination = &node_of(*parts.emplace_back(all.view(*window)));
+    }
+    check_finite(*results[i], *outputs[i].value, window);
+    to_destinations.push_back({destination, &node_of(*results[i])});
+  }
   step.read(to_destinations);
   cache->find(step, config)->run(step.operands());
 }

@@ -6,9 +6,10 @@
 namespace onepass::engine {
 
 /// Carries a statement out through temporaries, for `ONEPASS_CHECK`. A NaN or an infinity in a
-/// result is an error that shows the expression and the index, and nothing is written.
+/// result is an error that shows the expression and the index, and nothing is written. With a
+/// `window`, only those indices of a divisible statement are computed.
 void run_checked(const plan::Statement& statement, std::span<const plan::Output> outputs,
-                 core::Config config);
+                 core::Config config, const core::IndexMap* window = nullptr);
 
 /// While it lives, this thread's results may hold anything. Printing, saving and loading are how a
 /// NaN is examined, so they must not refuse one.

@@ -165,6 +165,13 @@ void Kernel::run(const Window& part) const {
   }
   bound.check_current();
   if (!is_whole && (extents.product() == 0 || part.is_void)) return;
+  if (current_config.load(std::memory_order_relaxed).check) [[unlikely]] {
+    Config alone = state_->settings;
+    alone.threads = 1;
+    IndexMap box = identity_map(extents);
+    box.start = part.begin;
+    return engine::run_checked(bound.statement, state_->outputs, alone, is_whole ? nullptr : &box);
+  }
   const engine::PlanCache::Lease cache;
   cache
       ->find_window(*bound.prepared,
