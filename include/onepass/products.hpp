@@ -9,7 +9,7 @@
 namespace onepass {
 namespace core {
 
-ONEPASS_API Expression matmul(Expression a, Expression b);
+ONEPASS_API Expression matmul(Argument a, Argument b);
 ONEPASS_API Expression outer(const Expression& a, const Expression& b);
 ONEPASS_API Expression vecdot(const Expression& a, const Expression& b, Axis axis);
 

@@ -11,6 +11,8 @@ namespace {
 /// Enough for `beta * c + alpha * matmul(a, b)`.
 constexpr int most_entries = 4;
 
+using Buffers = std::byte * [most_entries + 3];
+
 struct Form {
   std::uint64_t packed_extents;
   DType type;
@@ -41,16 +43,15 @@ struct Reading {
   int size = 0;
   std::uint64_t hash = 0;
   int product_entry = 0;
-  /// In the order of a statement's operands.
-  std::byte* buffers[most_entries + 3];
 
-  /// False if the statement is of another kind.
-  [[gnu::always_inline]] bool read(const ArrayNode& destination, const Node& value) {
+  /// False if the statement is of another kind. `buffers` are in the order of its operands.
+  [[gnu::always_inline]] bool read(const ArrayNode& destination, const Node& value, NodeKind kind,
+                                   Buffers& buffers) {
     std::byte** next = buffers;
     *next++ = destination.data;
     const Node* product = &value;
-    if (value.kind != NodeKind::product) [[unlikely]] {
-      if (value.kind != NodeKind::fragment) return false;
+    if (kind != NodeKind::product) {
+      if (kind != NodeKind::fragment) return false;
       product = read_fragment(destination, static_cast<const Fragment&>(value), next);
       if (product == nullptr) return false;
     }
@@ -65,8 +66,8 @@ struct Reading {
     return is_apart(destination, *a) && is_apart(destination, *b);
   }
 
-  const Node* read_fragment(const ArrayNode& destination, const Fragment& fragment,
-                            std::byte**& next) {
+  [[gnu::always_inline]] const Node* read_fragment(const ArrayNode& destination,
+                                                   const Fragment& fragment, std::byte**& next) {
     if (fragment.size > most_entries) return nullptr;
     size = fragment.size;
     hash = fragment.hash;
@@ -101,12 +102,26 @@ struct Remembered {
   Form a;
   Form b;
   SharedPlan plan;
+
+  [[gnu::always_inline]] bool fits(const ArrayNode& to, const Node& value,
+                                   const Reading& reading) const {
+    if (size != reading.size || product_entry != reading.product_entry || !destination.fits(to) ||
+        !a.fits(*reading.a) || !b.fits(*reading.b)) {
+      return false;
+    }
+    for (int i = 0; i < reading.size; ++i) {
+      if (static_cast<const Fragment&>(value).entries[i].code != codes[i]) return false;
+    }
+    return config == current_config.load(std::memory_order_relaxed);
+  }
 };
 
 constexpr int table_bits = 7;
 
 struct Table {
   std::array<std::unique_ptr<Remembered>, 1 << table_bits> slots;
+  /// The slot that served last. Trying it first saves waiting for the hash.
+  const Remembered* latest = nullptr;
 };
 
 std::size_t slot_for(const Reading& reading) {
@@ -123,38 +138,43 @@ std::size_t slot_for(const Reading& reading) {
   pass.run({buffers}, scratch.data());
 }
 
-}  // namespace
-
-bool try_product(const ArrayNode& destination, const Node& value) {
-  const Table* table = PerThread<Table>::peek();
+/// It is compiled apart for a bare product, which then pays for nothing that fragments need.
+template <NodeKind Kind>
+[[gnu::noinline]] bool try_remembered(const ArrayNode& destination, const Node& value) {
+  Table* table = PerThread<Table>::peek();
   Reading reading;
-  if (table == nullptr || !reading.read(destination, value)) return false;
-  const Remembered* known = table->slots[slot_for(reading)].get();
-  if (known == nullptr || known->size != reading.size ||
-      known->product_entry != reading.product_entry || !known->destination.fits(destination) ||
-      !known->a.fits(*reading.a) || !known->b.fits(*reading.b) ||
-      known->config != current_config.load(std::memory_order_relaxed)) {
-    return false;
-  }
-  for (int i = 0; i < reading.size; ++i) {
-    if (static_cast<const Fragment&>(value).entries[i].code != known->codes[i]) return false;
+  Buffers buffers;
+  if (table == nullptr || !reading.read(destination, value, Kind, buffers)) return false;
+  const Remembered* known = table->latest;
+  if (known == nullptr || !known->fits(destination, value, reading)) [[unlikely]] {
+    known = table->slots[slot_for(reading)].get();
+    if (known == nullptr || !known->fits(destination, value, reading)) return false;
+    table->latest = known;
   }
   alignas(cache_line) std::byte scratch[2048];
   if (known->pass->scratch_bytes() > std::ssize(scratch)) {
-    run_with_scratch(*known->pass, reading.buffers);
+    run_with_scratch(*known->pass, buffers);
   } else {
     const FloatMode mode;
-    known->pass->run({reading.buffers}, scratch);
+    known->pass->run({buffers}, scratch);
   }
   return true;
+}
+
+}  // namespace
+
+bool try_product(const ArrayNode& destination, const Node& value) {
+  if (value.kind == NodeKind::product) return try_remembered<NodeKind::product>(destination, value);
+  return value.kind == NodeKind::fragment && try_remembered<NodeKind::fragment>(destination, value);
 }
 
 void remember_product(const ArrayNode& destination, const Node& value, const SharedPlan& plan,
                       Config config) {
   const cpu::PreparedPass* pass = plan->only_pass();
   Reading reading;
+  Buffers buffers;
   if (pass == nullptr || !plan->plan().passes[0].product || !plan->plan().merged_operands.empty() ||
-      !reading.read(destination, value)) {
+      !reading.read(destination, value, value.kind, buffers)) {
     return;
   }
   for (const ArrayNode* array : {&destination, reading.a, reading.b}) {

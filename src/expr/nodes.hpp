@@ -172,17 +172,22 @@ struct Term final : Node, Pooled<Term> {
   }
 };
 
-/// `matmul` of two factors of one type. Clearing a `Term` would take as long as a small product.
+/// `matmul` of two factors of one type. It is lighter than a `Term`, for small products' sake.
 struct ProductNode final : Node, Pooled<ProductNode> {
   Expression factors[2];
   Shape shape;
 
-  ProductNode(Expression a, Expression b)
-      : Node(NodeKind::product, node_of(a.reference())->type, &shape),
-        factors{std::move(a), std::move(b)} {}
+  /// Adopts the references.
+  ProductNode(Reference a, Reference b, const Shape& dims)
+      : Node(NodeKind::product, node_of(a)->type, &shape),
+        factors{Expression(a), Expression(b)},
+        shape(dims) {
+    packed_extents = pack(dims);
+  }
 
   void dispose(Node*& dead) noexcept override {
-    for (Expression& factor : factors) drop(factor.detach(), dead);
+    drop(factors[0].detach(), dead);
+    drop(factors[1].detach(), dead);
     delete this;
   }
 };

@@ -32,39 +32,59 @@ Shape batch_shape(const char* operation, const Shape& a, int a_rank, const Shape
   return batch;
 }
 
-/// Fills in `shape`, which is empty.
-[[gnu::always_inline]] inline void find_shape(const Shape& a, const Shape& b, Shape& shape) {
+Shape product_shape(const Shape& a, const Shape& b) {
   if (a.empty() || b.empty()) refuse("matmul", a, b, "each factor needs an axis");
   const std::int64_t columns = a[a.size() - 1];
   const std::int64_t rows = b[std::max(b.size() - 2, 0)];
   if (columns != rows) refuse("matmul", a, b, columns, " columns meet ", rows, " rows");
-  const bool is_batched = a.size() > 2 || b.size() > 2;
-  if (is_batched) shape = batch_shape("matmul", a, a.size() - 2, b, b.size() - 2, {a, b});
+  Shape shape = batch_shape("matmul", a, a.size() - 2, b, b.size() - 2, {a, b});
   if (a.size() > 1) shape.push_back(a[a.size() - 2]);
   if (b.size() > 1) shape.push_back(b[b.size() - 1]);
-  if (is_batched || (shape[0] | shape[1]) >> 29 != 0) checked_size("matmul", shape);
+  checked_size("matmul", shape);
+  return shape;
 }
 
-/// Booleans are counted in floats, where a sum that has left zero never comes back to it.
-[[gnu::noinline]] Expression convert_and_multiply(Expression a, Expression b) {
+ArrayNode& array_of(Argument array) {
+  return node_of(*reinterpret_cast<const Descriptor*>(array.payload));
+}
+
+Expression expression_of(Argument argument) {
+  switch (argument.kind) {
+    case Argument::Kind::scalar: return {Scalar(argument.payload, argument.type), argument.type};
+    case Argument::Kind::array: return Expression(borrow(&array_of(argument)));
+    case Argument::Kind::temporary: return Expression(argument.payload);
+    default: return Expression(argument.payload == 0 ? 0 : share(node_of(argument.payload)));
+  }
+}
+
+[[gnu::noinline]] Expression matmul_in_general(Argument first, Argument second) {
+  Expression a = expression_of(first);
+  Expression b = expression_of(second);
+  const Shape shape = product_shape(a.shape(), b.shape());
   const DType type = promote(a.dtype(), b.dtype());
+  // Booleans are counted in floats, where a sum that has left zero never comes back to it.
   const DType computed = type == DType::boolean ? DType::float32 : type;
-  return cast(matmul(cast(std::move(a), computed), cast(std::move(b), computed)), type);
+  a = cast(std::move(a), computed);
+  b = cast(std::move(b), computed);
+  return cast(Expression(adopt(new ProductNode(a.detach(), b.detach(), shape))), type);
 }
 
 }  // namespace
 
-Expression matmul(Expression a, Expression b) {
-  const Node& left = node_of(a);
-  const Node& right = node_of(b);
-  if (left.type != right.type || left.type == DType::boolean) [[unlikely]] {
-    return convert_and_multiply(std::move(a), std::move(b));
+// Two arrays that are matrices of one type need none of the general steps.
+Expression matmul(Argument a, Argument b) {
+  if (a.kind != Argument::Kind::array || b.kind != Argument::Kind::array) {
+    return matmul_in_general(a, b);
   }
-  auto* product = new ProductNode(std::move(a), std::move(b));
-  Expression result(adopt(product));
-  find_shape(*left.extents, *right.extents, product->shape);
-  product->packed_extents = pack(product->shape);
-  return result;
+  ArrayNode& left = array_of(a);
+  ArrayNode& right = array_of(b);
+  if (left.shape.size() != 2 || right.shape.size() != 2 || left.shape[1] != right.shape[0] ||
+      left.type != right.type || left.type == DType::boolean ||
+      (left.shape[0] | right.shape[1]) >> 29 != 0) {
+    return matmul_in_general(a, b);
+  }
+  const Shape shape{left.shape[0], right.shape[1]};
+  return Expression(adopt(new ProductNode(borrow(&left), borrow(&right), shape)));
 }
 
 Expression outer(const Expression& a, const Expression& b) {

@@ -163,12 +163,15 @@ HWY_INLINE T dot(D d, const std::byte* a, const std::byte* b, std::int64_t depth
 template <class D>
 HWY_INLINE hn::Vec<D> dot_rows(D d, const Tile& tile, const std::byte* a, const std::byte* b) {
   constexpr int rows = lanes_of<D>;
+  // The processor's own prefetching does not follow a walk across short rows.
+  constexpr int ahead = 32;
   hn::Vec<D> sums[rows];
   ONEPASS_UNROLL for (int i = 0; i < rows; ++i) sums[i] = hn::Zero(d);
   for (std::int64_t k = tile.depth; k > 0; k -= rows, a += bytes_of<D>, b += bytes_of<D>) {
     const Part<D> part(std::min<std::int64_t>(k, rows));
     const hn::Vec<D> right = part.read(b);
     ONEPASS_UNROLL for (int i = 0; i < rows; ++i) {
+      __builtin_prefetch(a + (i + ahead) * tile.a_row);
       sums[i] = mul_add(part.read(a + i * tile.a_row), right, sums[i]);
     }
   }
@@ -214,6 +217,37 @@ void multiply_dots(const Tile& given, const Scales& scales, const std::byte* a, 
   }
 }
 
+/// Squares turn in registers: each round of even and odd lanes moves one bit of an index across.
+template <class D>
+void turn(std::byte* to, std::int64_t to_row, const std::byte* from, std::int64_t from_column,
+          std::int64_t depth, std::int64_t columns) {
+  constexpr int side = lanes_of<D>;
+  const D d;
+  for (; columns > 0; columns -= side, to += bytes_of<D>, from += side * from_column) {
+    std::byte* out = to;
+    const std::byte* in = from;
+    for (std::int64_t rest = depth; rest > 0; rest -= side, in += bytes_of<D>) {
+      const Part<D> part(std::min<std::int64_t>(rest, side));
+      hn::Vec<D> v[2][side];
+      ONEPASS_UNROLL for (int i = 0; i < side; ++i) {
+        v[0][i] = i < columns ? part.read(in + i * from_column) : hn::Zero(d);
+      }
+      int now = 0;
+#if HWY_TARGET != HWY_SCALAR
+      ONEPASS_UNROLL for (int round = 1; round < side; round *= 2, now ^= 1) {
+        ONEPASS_UNROLL for (int i = 0; i < side / 2; ++i) {
+          v[now ^ 1][i] = hn::ConcatEven(d, v[now][2 * i + 1], v[now][2 * i]);
+          v[now ^ 1][i + side / 2] = hn::ConcatOdd(d, v[now][2 * i + 1], v[now][2 * i]);
+        }
+      }
+#endif
+      ONEPASS_UNROLL for (int i = 0; i < side; ++i, out += to_row) {
+        if (i < rest) store(v[now][i], d, out);
+      }
+    }
+  }
+}
+
 template <class D, int Vectors, int MostRows>
 void add_width(ProductKernels& kernels) {
   // Registers are left for a row of `b`, an element of `a` and a mask.
@@ -221,6 +255,7 @@ void add_width(ProductKernels& kernels) {
   ProductKernels::Width& width = kernels.widths[kernels.width_count++];
   width.columns = Vectors * lanes_of<D>;
   width.rows = rows;
+  width.turn = turn<D>;
   [&]<int... I>(std::integer_sequence<int, I...>) {
     ((width.by_rows[I + 1] = multiply_tiles<D, I + 1, Vectors>), ...);
   }(std::make_integer_sequence<int, rows>());

@@ -46,6 +46,11 @@ struct Tile {
 using ProductKernel = void (*)(const Tile& tile, const Scales& scales, const std::byte* a,
                                const std::byte* b, std::byte* c, std::int64_t count);
 
+/// Copies a matrix whose columns are adjacent along the depth to one whose rows are adjacent. It
+/// writes whole vectors, so the rows of `to` must have room for them.
+using TurnKernel = void (*)(std::byte* to, std::int64_t to_row, const std::byte* from,
+                            std::int64_t from_column, std::int64_t depth, std::int64_t columns);
+
 struct ProductKernels {
   static constexpr int most_rows = 8;
   static constexpr int most_widths = 6;
@@ -55,6 +60,7 @@ struct ProductKernels {
     /// They take up to this many, and more than the previous width does.
     std::int64_t columns = 0;
     std::int64_t rows = 0;
+    TurnKernel turn = nullptr;
     ProductKernel by_rows[most_rows + 1] = {};
   };
 

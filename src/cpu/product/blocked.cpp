@@ -26,8 +26,8 @@ class BlockedProduct final : public ProductPass {
       return std::exchange(scratch_bytes_, scratch_bytes_ + bytes);
     };
     const Trio<std::int64_t> elements{std::min(cuts_.band, method.m) * cuts_.layer,
-                                      cuts_.layer * cuts_.columns.length,
-                                      cuts_.rows.length * cuts_.columns.length};
+                                      cuts_.layer * cuts_.columns.longest,
+                                      cuts_.rows.longest * cuts_.columns.longest};
     copies_ = {reserve(cuts_.copied.a, elements.a), reserve(cuts_.copied.b, elements.b),
                reserve(cuts_.copied.c, elements.c)};
     const std::int64_t whole = cuts_.depth.count > 1 ? method.m * method.n : 0;
@@ -52,8 +52,8 @@ class BlockedProduct final : public ProductPass {
   }
 
   std::vector<std::string> describe() const override {
-    return description(core::text(method_.kernel_name(), " on blocks of ", cuts_.rows.length, " x ",
-                                  cuts_.columns.length, " x ", cuts_.layer));
+    return description(core::text(method_.kernel_name(), " on blocks of ", cuts_.rows.longest,
+                                  " x ", cuts_.columns.longest, " x ", cuts_.layer));
   }
 
  private:
@@ -89,20 +89,19 @@ class BlockedProduct final : public ProductPass {
     const std::int64_t pieces = cuts_.rows.count * cuts_.columns.count;
     Crew workers = crew(scratch);
     workers.scratch_bytes = worker_bytes_;
-    share_out(workers, cuts_.depth.count * pieces,
-              [&](Items& items, std::byte* space) {
-                for (std::int64_t item = 0; items.take(item);) {
-                  const std::int64_t slab = item / pieces;
-                  const std::int64_t number = item % pieces;
-                  Piece piece = cut_out(operands.matrices, number, slab);
-                  piece.c = from_cell({total + slab * partial_bytes_, n * size_, size_},
-                                      cuts_.rows.start(number % cuts_.rows.count),
-                                      cuts_.columns.start(number / cuts_.rows.count));
-                  Scales scales = operands.scales;
-                  scales.adds = scales.adds && slab == 0;
-                  compute(piece, scales, false, space);
-                }
-              });
+    share_out(workers, cuts_.depth.count * pieces, [&](Items& items, std::byte* space) {
+      for (std::int64_t item = 0; items.take(item);) {
+        const std::int64_t slab = item / pieces;
+        const std::int64_t number = item % pieces;
+        Piece piece = cut_out(operands.matrices, number, slab);
+        piece.c = from_cell({total + slab * partial_bytes_, n * size_, size_},
+                            cuts_.rows.start(number % cuts_.rows.count),
+                            cuts_.columns.start(number / cuts_.rows.count));
+        Scales scales = operands.scales;
+        scales.adds = scales.adds && slab == 0;
+        compute(piece, scales, false, space);
+      }
+    });
     const TileKernel add = table_.at(Op::add, product_type(method_.type));
     for (std::int64_t slab = 1; slab < cuts_.depth.count; ++slab) {
       add(total, total, total + slab * partial_bytes_, nullptr, m * n);

@@ -27,8 +27,10 @@ bool is_scattered(std::int64_t stride, std::int64_t depth) {
 
 Cut Cut::into(std::int64_t extent, std::int64_t pieces, std::int64_t unit) {
   if (extent == 0) return {};
-  const std::int64_t length = std::min(round_up(divide_up(extent, pieces), unit), extent);
-  return {extent, length, divide_up(extent, length)};
+  const std::int64_t units = divide_up(extent, unit);
+  const std::int64_t count = std::min(pieces, units);
+  return {extent, count, std::min(divide_up(units, count) * unit, extent), unit,
+          (units - 1) % count + 1};
 }
 
 Cut Cut::within(std::int64_t extent, std::int64_t limit, std::int64_t unit) {
@@ -46,13 +48,13 @@ Blocking::Blocking(const Method& method, std::int64_t batch_size, int threads) {
             method.must_copy_b() || (scattered_b && m > row_unit), method.must_copy_c()};
   const bool thin = (scattered_a && !copied.a) || (scattered_b && !copied.b);
   const std::int64_t deepest = thin ? most_streams : method.dots ? near_bytes / 2 / size : 256;
-  layer = Cut::within(k, deepest, thin ? 1 : 16).length;
+  layer = Cut::within(k, deepest, thin ? 1 : 16).longest;
   band = round_up(divide_up(near_bytes / 2, layer * size), method.dots ? 16 : row_unit);
 
   // A layer of `b` serves every band, and a piece of `c` every layer.
   columns = Cut::within(n, far_bytes / (size * std::max<std::int64_t>(layer, 16)), panel);
   const bool keeps_c = copied.c || thin;
-  rows = Cut::within(m, keeps_c ? far_bytes / (size * columns.length) : m, row_unit);
+  rows = Cut::within(m, keeps_c ? far_bytes / (size * columns.longest) : m, row_unit);
   depth = Cut::into(k, 1, 1);
 
   const std::int64_t wanted = divide_up(4 * threads, batch_size);

@@ -29,7 +29,7 @@ ProductPass::ProductPass(const plan::Pass& pass, const Method& method, const Opt
   offsets_ = {streams[0].layout.offset, streams[1].layout.offset, streams[2].layout.offset};
   batch_ = make_nest(pass.shape, core::all_axes(pass.shape.size() - 2), streams, std::array{2});
   batch_size_ = total_extent(batch_);
-  if (pass.inputs.size() == 2) fixed_scales_ = read_scales(nullptr);
+  if (has_fixed_scales()) fixed_scales_ = read_scales(nullptr);
 
   constexpr double nanoseconds_per_byte = 0.01;
   const auto elements = static_cast<double>(method.k) * static_cast<double>(method.m + method.n) +

@@ -21,12 +21,20 @@ class ProductPass : public PreparedPass {
 
   ProductPass(const plan::Pass& pass, const Method& method, const Options& options);
 
-  Operands find_operands(const Bindings& bindings) const {
+  Matrices find_matrices(const Bindings& bindings) const {
     std::byte* const* buffers = bindings.buffers;
-    return {{buffers[buffers_.a] + offsets_.a, buffers[buffers_.b] + offsets_.b,
-             buffers[buffers_.c] + offsets_.c},
-            pass_.inputs.size() == 2 ? fixed_scales_ : read_scales(buffers)};
+    return {buffers[buffers_.a] + offsets_.a, buffers[buffers_.b] + offsets_.b,
+            buffers[buffers_.c] + offsets_.c};
   }
+
+  Operands find_operands(const Bindings& bindings) const {
+    return {find_matrices(bindings),
+            has_fixed_scales() ? fixed_scales_ : read_scales(bindings.buffers)};
+  }
+
+  /// Whether no operand is a scale.
+  bool has_fixed_scales() const { return pass_.inputs.size() == 2; }
+  const Scales& fixed_scales() const { return fixed_scales_; }
 
   /// The matrices at a row-major position in the batch.
   Matrices at(const Matrices& first, std::int64_t position) const {

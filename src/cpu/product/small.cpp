@@ -22,7 +22,12 @@ class SmallProduct final : public ProductPass {
     groups_in_line_ = divide_up(line_.extent, group_);
     b_ = method.strides.b;
     b_step_ = line_.strides[1];
-    if (method.must_copy_b()) {
+    if (method.must_copy_b() && !method.dots && b_.row == size && group_ == 1) {
+      const ProductKernels::Width& width = method.kernels->width_for(std::min(n, method.panel()));
+      turn_ = width.turn;
+      b_ = {size * core::round_up(n, std::min(width.columns, method.kernels->lanes)), size};
+      scratch_bytes_ = core::round_up(k * b_.row, core::cache_line);
+    } else if (method.must_copy_b()) {
       // The copies of a group stand side by side, as one wide matrix.
       const std::int64_t width = b_step_ == 0 ? n : n * group_;
       copy_ = table_.copies[static_cast<int>(method.type)];
@@ -30,14 +35,19 @@ class SmallProduct final : public ProductPass {
       if (b_step_ != 0) b_step_ = n * b_.column;
       scratch_bytes_ = core::round_up(k * width * size, core::cache_line);
     }
-    if (batch_size_ == 1) threads_ = 1;
     list_calls();
+    is_one_call_ =
+        batch_size_ == 1 && calls_.size() == 1 && !method.must_copy_b() && has_fixed_scales();
   }
 
+  /// Whether the batch has work for all the threads that would pay.
+  bool can_share() const { return batch_size_ >= threads_; }
+
   void run(const Bindings& bindings, std::byte* scratch) const override {
-    const Operands operands = find_operands(bindings);
-    if (batch_size_ > 1) return run_batch(operands, scratch);
-    multiply(operands.matrices, 1, operands.scales, scratch);
+    if (!is_one_call_) return run_calls(bindings, scratch);
+    const Matrices at = find_matrices(bindings);
+    const Call& call = calls_.front();
+    call.kernel(call.tile, fixed_scales(), at.a, at.b, at.c, call.count);
   }
 
   std::vector<std::string> describe() const override { return description(method_.kernel_name()); }
@@ -75,6 +85,12 @@ class SmallProduct final : public ProductPass {
     }
   }
 
+  [[gnu::noinline]] void run_calls(const Bindings& bindings, std::byte* scratch) const {
+    const Operands operands = find_operands(bindings);
+    if (batch_size_ > 1) return run_batch(operands, scratch);
+    multiply(operands.matrices, 1, operands.scales, scratch);
+  }
+
   [[gnu::noinline]] void run_batch(const Operands& operands, std::byte* scratch) const {
     const std::int64_t lines = batch_size_ / line_.extent;
     share_out(crew(scratch), lines * groups_in_line_, [&](Items& items, std::byte* space) {
@@ -88,7 +104,10 @@ class SmallProduct final : public ProductPass {
 
   [[gnu::always_inline]] void multiply(Matrices at, std::int64_t count, const Scales& scales,
                                        std::byte* scratch) const {
-    if (copy_ != nullptr) {
+    if (turn_ != nullptr) {
+      turn_(scratch, b_.row, at.b, method_.strides.b.column, method_.k, method_.n);
+      at.b = scratch;
+    } else if (copy_ != nullptr) {
       copy_b(scratch, at.b, b_step_ == 0 ? 1 : count);
       at.b = scratch;
     }
@@ -98,7 +117,7 @@ class SmallProduct final : public ProductPass {
     }
   }
 
-  void copy_b(std::byte* to, std::byte* from, std::int64_t count) const {
+  [[gnu::noinline]] void copy_b(std::byte* to, std::byte* from, std::int64_t count) const {
     const MatrixStrides given = method_.strides.b;
     if (line_.strides[1] == method_.n * given.column) {
       return copy_(b_.at(to), given.at(from), method_.k, method_.n * count);
@@ -115,8 +134,10 @@ class SmallProduct final : public ProductPass {
   /// How the kernels see `b`, which may be a copy.
   MatrixStrides b_{};
   std::int64_t b_step_;
+  TurnKernel turn_ = nullptr;
   CopyKernel copy_ = nullptr;
   std::vector<Call> calls_;
+  bool is_one_call_;
 };
 
 }  // namespace
@@ -128,7 +149,8 @@ std::unique_ptr<PreparedPass> prepare_small_product(const plan::Pass& pass, cons
   if (method.must_copy_a() || method.must_copy_c() || largest > cached_bytes / method.size()) {
     return nullptr;
   }
-  return std::make_unique<SmallProduct>(pass, method, options);
+  auto small = std::make_unique<SmallProduct>(pass, method, options);
+  return small->can_share() ? std::move(small) : nullptr;
 }
 
 }  // namespace onepass::cpu
