@@ -177,12 +177,12 @@ struct ProductNode final : Node, Pooled<ProductNode> {
   Expression factors[2];
   Shape shape;
 
-  /// Adopts the references.
-  ProductNode(Reference a, Reference b, const Shape& dims)
+  /// Adopts the references. `dims` is a shape or its extents.
+  ProductNode(Reference a, Reference b, const auto&... dims)
       : Node(NodeKind::product, node_of(a)->type, &shape),
         factors{Expression(a), Expression(b)},
-        shape(dims) {
-    packed_extents = pack(dims);
+        shape{dims...} {
+    packed_extents = pack(Shape{dims...});
   }
 
   void dispose(Node*& dead) noexcept override {

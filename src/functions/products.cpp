@@ -72,7 +72,7 @@ Expression expression_of(Argument argument) {
 }  // namespace
 
 // Two arrays that are matrices of one type need none of the general steps.
-Expression matmul(Argument a, Argument b) {
+[[gnu::flatten]] Expression matmul(Argument a, Argument b) {
   if (a.kind != Argument::Kind::array || b.kind != Argument::Kind::array) {
     return matmul_in_general(a, b);
   }
@@ -83,8 +83,9 @@ Expression matmul(Argument a, Argument b) {
       (left.shape[0] | right.shape[1]) >> 29 != 0) {
     return matmul_in_general(a, b);
   }
-  const Shape shape{left.shape[0], right.shape[1]};
-  return Expression(adopt(new ProductNode(borrow(&left), borrow(&right), shape)));
+  const std::int64_t rows = left.shape[0];
+  const std::int64_t columns = right.shape[1];
+  return Expression(adopt(new ProductNode(borrow(&left), borrow(&right), rows, columns)));
 }
 
 Expression outer(const Expression& a, const Expression& b) {

@@ -22,6 +22,8 @@ using core::load_element;
 using core::store_element;
 
 constexpr int registers = HWY_ARCH_X86 && HWY_TARGET > HWY_AVX3 ? 16 : 32;
+/// The most vectors in a row of a tile.
+constexpr int widest = registers / 8;
 
 template <class D>
 constexpr std::int64_t lanes_of = hn::MaxLanes(D());
@@ -92,11 +94,12 @@ class Part {
 };
 
 template <class D, int Rows, int Vectors>
-void multiply_tiles(const Tile& given, const Scales& scales, const std::byte* a, const std::byte* b,
+void multiply_tiles(const Tile& tile, const Scales& scales, const std::byte* a, const std::byte* b,
                     std::byte* c, std::int64_t count) {
   using V = hn::Vec<D>;
   const D d;
-  const Tile tile = given;  // no store can alias a copy
+  const std::int64_t a_row = tile.a_row;  // no store can alias a copy
+  const std::int64_t c_row = tile.c_row;
   const Part<D> last(tile.columns - (Vectors - 1) * lanes_of<D>);
   const auto read = [&](const std::byte* row, int j) HWY_ATTR {
     return j + 1 < Vectors ? load(d, row + j * bytes_of<D>) : last.read(row + j * bytes_of<D>);
@@ -106,13 +109,19 @@ void multiply_tiles(const Tile& given, const Scales& scales, const std::byte* a,
     ONEPASS_UNROLL for (int i = 0; i < Rows; ++i) {
       ONEPASS_UNROLL for (int j = 0; j < Vectors; ++j) sums[i][j] = hn::Zero(d);
     }
+    // Only large products have many of the widest tiles, and their results are not in the cache.
+    if (Vectors == widest && tile.depth > 64) {
+      for (int i = 0; i < Rows; ++i) {
+        for (int j = 0; j < Vectors; ++j) __builtin_prefetch(c + i * c_row + j * bytes_of<D>, 1);
+      }
+    }
     const std::byte* column = a;
     const std::byte* row = b;
     for (std::int64_t k = tile.depth; k > 0; --k, column += tile.a_depth, row += tile.b_depth) {
       V right[Vectors];
       ONEPASS_UNROLL for (int j = 0; j < Vectors; ++j) right[j] = read(row, j);
       ONEPASS_UNROLL for (int i = 0; i < Rows; ++i) {
-        const V left = splat(d, column + i * tile.a_row);
+        const V left = splat(d, column + i * a_row);
         ONEPASS_UNROLL for (int j = 0; j < Vectors; ++j) {
           sums[i][j] = mul_add(left, right[j], sums[i][j]);
         }
@@ -127,12 +136,12 @@ void multiply_tiles(const Tile& given, const Scales& scales, const std::byte* a,
       const V beta = splat(d, &scales.beta);
       ONEPASS_UNROLL for (int i = 0; i < Rows; ++i) {
         ONEPASS_UNROLL for (int j = 0; j < Vectors; ++j) {
-          sums[i][j] = mul_add(beta, read(c + i * tile.c_row, j), sums[i][j]);
+          sums[i][j] = mul_add(beta, read(c + i * c_row, j), sums[i][j]);
         }
       }
     }
     std::byte* out = c;
-    ONEPASS_UNROLL for (int i = 0; i < Rows; ++i, out += tile.c_row) {
+    ONEPASS_UNROLL for (int i = 0; i < Rows; ++i, out += c_row) {
       ONEPASS_UNROLL for (int j = 0; j + 1 < Vectors; ++j) {
         store(sums[i][j], d, out + j * bytes_of<D>);
       }

@@ -10,12 +10,13 @@ namespace {
 using core::divide_up;
 using core::round_up;
 
-/// What may stay in the first cache, and in the second, beside the data that streams through.
+/// What may stay in the first cache, beside the data that streams through.
 constexpr std::int64_t near_bytes = 32 << 10;
-constexpr std::int64_t far_bytes = 256 << 10;
+/// A row of a layer of `a`. A tile's rows stay in the first cache while it passes the panels.
+constexpr std::int64_t layer_bytes = 1536;
 /// The prefetchers follow about this many streams.
-constexpr std::int64_t most_streams = 24;
-/// Every tile's height divides it.
+constexpr std::int64_t most_streams = 12;
+/// The usual heights of a tile divide it.
 constexpr std::int64_t row_unit = 24;
 
 /// Whether a walk along the depth touches a little of each of many distant rows.
@@ -41,13 +42,16 @@ Blocking::Blocking(const Method& method, std::int64_t batch_size, int threads) {
   const auto [m, n, k] = std::array{method.m, method.n, method.k};
   const std::int64_t size = method.size();
   const std::int64_t panel = method.panel();
+  // The same for the second cache, which is larger in processors with wider vectors.
+  const std::int64_t far_bytes = method.kernels->lanes * size >= 64 ? 512 << 10 : 256 << 10;
   const bool scattered_a = is_scattered(method.strides.a.column, k);
   const bool scattered_b = is_scattered(method.strides.b.row, k);
   // A scattered factor is copied if it is used often, and otherwise read in thin layers.
   copied = {method.must_copy_a() || (scattered_a && n > 2 * panel),
             method.must_copy_b() || (scattered_b && m > row_unit), method.must_copy_c()};
   const bool thin = (scattered_a && !copied.a) || (scattered_b && !copied.b);
-  const std::int64_t deepest = thin ? most_streams : method.dots ? near_bytes / 2 / size : 256;
+  const std::int64_t deepest =
+      thin ? most_streams : (method.dots ? near_bytes / 2 : layer_bytes) / size;
   layer = Cut::within(k, deepest, thin ? 1 : 16).longest;
   band = round_up(divide_up(near_bytes / 2, layer * size), method.dots ? 16 : row_unit);
 
