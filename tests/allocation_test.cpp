@@ -87,6 +87,18 @@ TEST_F(Allocation, NoneForACachedStatement) {
   });
 }
 
+TEST_F(Allocation, NoneForAProduct) {
+  on_every_target([] {
+    for (const int size : {3, 70}) {
+      const Tensor<double> a = ones({size, size});
+      const Tensor<double> bias = ones({size});
+      Tensor<double> r = a;
+      EXPECT_NO_ALLOCATION(r -= 0.5 * matmul(a, a.T()));
+      EXPECT_NO_ALLOCATION(r = tanh(matmul(a.T(), a) + bias));
+    }
+  });
+}
+
 TEST_F(Allocation, NoneForRunningAKernel) {
   on_every_back_end([] {
     Tensor<double> u = ones({20, 30});

@@ -1,4 +1,6 @@
 // Products in statements: shapes, types, plans, overlaps, errors, and life in a host program.
+#include <dlfcn.h>
+
 #include <filesystem>
 #include <onepass/onepass.hpp>
 #include <thread>
@@ -259,6 +261,35 @@ TEST(ProductHost, TheBlasStartsNoThread) {
     const auto before = threads();
     EXPECT_TRUE(LargeProduct().is_right());
     EXPECT_EQ(threads(), before);
+  });
+}
+
+TEST(ProductHost, TheHostsOpenBlasKeepsItsThreads) {
+  expect_in_new_process({"ONEPASS_CPU_TARGET=baseline"}, [] {
+    void* host = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_GLOBAL);
+    const auto ask = [host](const char* name) {
+      return reinterpret_cast<int (*)()>(dlsym(host, name))();
+    };
+    if (host == nullptr || ask("openblas_get_parallel") == 0) return;
+    const int threads = ask("openblas_get_num_threads");
+    const LargeProduct large;
+    EXPECT_NE(explain(matmul(large.a, large.b)).find("BLAS"), std::string::npos);
+    EXPECT_TRUE(large.is_right());
+    EXPECT_EQ(ask("openblas_get_num_threads"), threads);
+  });
+}
+
+// OpenBLAS would print an error and compute nothing.
+TEST(ProductHost, RowsThatTheBlasRefusesNeverReachIt) {
+  expect_in_new_process({"ONEPASS_CPU_TARGET=baseline"}, [] {
+    LargeProduct large;
+    for (const std::int64_t stride : {0, 1, 209, -210}) {
+      double* first = large.a.data() + (stride < 0 ? 199 * 210 : 0);
+      const View<double> rows = wrap(first, {200, 210}, {stride, 1});
+      EXPECT_TRUE(same(matmul(rows, large.b), by_sums(rows, large.b))) << stride;
+    }
+    const View<double> distant = wrap(large.a.data(), {200, 210}, {std::int64_t{1} << 31, 1});
+    EXPECT_EQ(explain(matmul(distant, large.b)).find("BLAS"), std::string::npos);
   });
 }
 

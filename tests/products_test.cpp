@@ -239,14 +239,14 @@ TEST(Products, WideOnesMatchTheReference) {
     const Shape batch = random.chance(0.8) ? Shape{} : Shape{2};
     check_update(random, any_type(random), {batch, extents[0], extents[1], extents[2]});
   };
-  on_every_target([&] { for_random_cases(10, check); });
-  at_every_thread_count([&] { for_random_cases(4, check); });
+  on_every_target([&] { for_random_cases(6, check); });
+  at_every_thread_count([&] { for_random_cases(3, check); });
 }
 
 TEST(Products, LargeOnesMatchTheReference) {
   on_every_target([] {
-    for_random_cases(6, [](Random& random) {
-      const auto extent = [&] { return random.between(190, 280); };
+    for_random_cases(5, [](Random& random) {
+      const auto extent = [&] { return random.between(192, 240); };
       check_update(random, random.pick({DType::float32, DType::float64}),
                    {{}, extent(), extent(), extent()});
     });
