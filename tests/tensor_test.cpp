@@ -69,6 +69,12 @@ static_assert(!std::is_constructible_v<View<int>, const Tensor<int>&>);
 static_assert(!std::is_constructible_v<View<int>, View<const int>>);
 static_assert(!std::is_constructible_v<View<const int>, Expr<int>>);
 
+// Assigning to a part of an expression, or to a selection, would change nothing.
+static_assert(!std::is_assignable_v<decltype((of<int>() * 2)(0)), int>);
+static_assert(!std::is_assignable_v<decltype(take(of<int>(), of<int>())), Expr<int>>);
+static_assert(!std::is_assignable_v<decltype(masked_select(of<int>(), of<bool>())), int>);
+static_assert(!std::is_assignable_v<Tensor<int>, Tensor<int>>);
+
 // Swapping two views would corrupt their elements.
 static_assert(!std::is_assignable_v<View<int>&, View<int>&>);
 static_assert(!std::is_swappable_v<View<int>>);

@@ -22,6 +22,13 @@ class Expr : public detail::Methods<Expr<E>, E> {
   /// `expression` must have the type `E`.
   explicit Expr(core::Expression&& expression) : expression_(std::move(expression)) {}
 
+  // Only a named expression takes a new formula: `e(0) = 1` would change nothing.
+  Expr(const Expr&) = default;
+  Expr(Expr&&) noexcept = default;
+  Expr& operator=(const Expr&) & = default;
+  Expr& operator=(Expr&&) & noexcept = default;
+  ~Expr() = default;
+
   const Shape& shape() const { return expression_.shape(); }
   bool is_placeholder() const { return expression_.has_placeholder(); }
 

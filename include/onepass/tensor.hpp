@@ -40,7 +40,7 @@ class Tensor<E> : public detail::Stored<Tensor<E>, E, const E> {
   Tensor(Tensor&&) noexcept = default;
   ~Tensor() = default;
 
-  Tensor& operator=(const Tensor& other) {
+  Tensor& operator=(const Tensor& other) & {
     if (other.is_placeholder()) {
       *this = Tensor(other);
     } else if (this != &other) {
@@ -49,7 +49,7 @@ class Tensor<E> : public detail::Stored<Tensor<E>, E, const E> {
     return *this;
   }
   // NOLINTNEXTLINE(performance-noexcept-move-constructor): it copies to keep views attached
-  Tensor& operator=(Tensor&& other) {
+  Tensor& operator=(Tensor&& other) & {
     core::assign_by_move(this->array_, other.array_);
     return *this;
   }
@@ -57,7 +57,7 @@ class Tensor<E> : public detail::Stored<Tensor<E>, E, const E> {
   /// A plain number fills the tensor.
   template <Widens<E> X>
     requires(!std::same_as<std::remove_cvref_t<X>, Tensor>)
-  Tensor& operator=(X&& x) {
+  Tensor& operator=(X&& x) & {
     if constexpr (Operand<X>) {
       core::assign(this->array_, x.untyped());
     } else {
