@@ -196,6 +196,14 @@ TEST_F(Checking, CoversAKernelsWindowAndNoMore) {
   EXPECT_TRUE(holds(x, {2, 3}, {4, 0.25, 4, 2, 0.5, 0}));
 }
 
+TEST_F(Checking, CoversScansAndScatters) {
+  Tensor<double> x = full({3}, 1e308);
+  EXPECT_ERROR(cumulative_prod(x), "cumulative_prod", "inf", "(1,)");
+  EXPECT_ERROR(recurrence(2, x), "recurrence", "inf", "(1,)");
+  EXPECT_ERROR(scatter_add(x, full({1}, 2), 1e308), "scatter_add", "inf", "(2,)");
+  EXPECT_TRUE(same(x, full({3}, 1e308)));
+}
+
 TEST_F(Checking, LooksOnlyAtResults) {
   const Tensor<double> d({3}, {2, 0, 4});
   EXPECT_TRUE(holds(where(d > 0, 1 / d, 9), {3}, {0.5, 9, 0.25}));

@@ -14,7 +14,9 @@ using namespace core;
 
 namespace {
 
-void check_finite(const Descriptor& values, const Node& expression, const IndexMap* window) {
+/// `source()` tells where the values came from.
+template <class Source>
+void check_finite(const Descriptor& values, const Source& source, const IndexMap* window) {
   if (!is_float(values.dtype) || Unchecked::active()) return;
   const FloatMode mode;
   with_type(values.dtype, [&]<class T>() {
@@ -24,8 +26,7 @@ void check_finite(const Descriptor& values, const Node& expression, const IndexM
       Dims index = values.shape;
       for (int axis = index.size(); axis-- > 0; i /= values.shape[axis])
         index[axis] = i % values.shape[axis] + (window != nullptr ? window->start[axis] : 0);
-      fail(Error::Kind::value, "ONEPASS_CHECK",
-           describe(Expression(share(const_cast<Node*>(&expression)))), " gives ",
+      fail(Error::Kind::value, "ONEPASS_CHECK", source(), " gives ",
            std::isnan(value) ? "NaN"
            : value > 0       ? "inf"
                              : "-inf",
@@ -35,6 +36,10 @@ void check_finite(const Descriptor& values, const Node& expression, const IndexM
 }
 
 }  // namespace
+
+void check_result(const char* operation, const Descriptor& values) {
+  if (config().check) check_finite(values, [operation] { return operation; }, nullptr);
+}
 
 void run_checked(const plan::Statement& statement, std::span<const plan::Output> outputs,
                  Config config, const IndexMap* window) {
@@ -71,7 +76,10 @@ void run_checked(const plan::Statement& statement, std::span<const plan::Output>
                                     &destination->byte_strides);
       destination = &node_of(*parts.emplace_back(all.view(*window)));
     }
-    check_finite(*results[i], *outputs[i].value, window);
+    const auto formula = [&] {
+      return describe(Expression(share(const_cast<Node*>(outputs[i].value))));
+    };
+    check_finite(*results[i], formula, window);
     to_destinations.push_back({destination, &node_of(*results[i])});
   }
   step.read(to_destinations);

@@ -7,6 +7,7 @@
 #include "core/dispatch.hpp"
 #include "core/fail.hpp"
 #include "core/float_mode.hpp"
+#include "engine/checked.hpp"
 #include "functions/support.hpp"
 #include "onepass/core/functions.hpp"
 #include "ops/scalar.hpp"
@@ -126,7 +127,7 @@ void scatter_add(const Array& destination, const Expression& indices, const Expr
       values.shape() == shape ? values : values.view(broadcast_map(values.shape(), shape)), type);
   const Array addends = materialise(converted);
 
-  const bool is_direct = destination->dense && destination->dtype == type &&
+  const bool is_direct = destination->dense && destination->dtype == type && !config().check &&
                          !ranges_meet(destination, positions) && !ranges_meet(destination, addends);
   const Array totals = is_direct ? destination.alias() : evaluate(cast(destination, type));
   with_type(type, [&]<class T>() {
@@ -138,7 +139,9 @@ void scatter_add(const Array& destination, const Expression& indices, const Expr
                                       AroundAxis(destination->shape, axis));
     }
   });
-  if (!is_direct) write(destination, totals);
+  if (is_direct) return;
+  engine::check_result("scatter_add", *totals);
+  write(destination, totals);
 }
 
 Array flat_nonzero(const Expression& x) {

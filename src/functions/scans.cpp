@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/float_mode.hpp"
 #include "cpu/threads.hpp"
+#include "engine/checked.hpp"
 #include "engine/config.hpp"
 #include "functions/support.hpp"
 #include "onepass/core/functions.hpp"
@@ -150,6 +151,7 @@ Array scan(const char* operation, const Expression& values, const Expression* co
     if constexpr (!std::is_integral_v<T> || sizeof(T) == 8 || std::is_same_v<Rule<T>, Linear<T>>)
       run_scan<Rule<T>, T>(work);
   });
+  engine::check_result(operation, *result);
   return result;
 }
 
