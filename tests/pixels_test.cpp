@@ -201,6 +201,17 @@ TEST(PixelMultiply, BroadcastsAlphaAndGainsOverARegionInOnePass) {
       [&] { at_every_thread_count([&] { EXPECT_TRUE(same(read(fused.untyped()), wanted)); }); });
 }
 
+TEST(PixelMultiply, GainsRepeatAlongAWholeFrame) {
+  Random random(base_seed());
+  const PixelPolicy policy{.scale = 1.0 / 255};
+  const Values frame = random.uniform(DType::uint8, {261, 259, 3}, 0, 255);
+  const Values gains{DType::uint8, {3}, {250, 128, 37}};
+  const auto product = core::pixel_multiply(to_array(frame), to_array(gains), DType::uint8, policy);
+  const Values wanted = exact_pixels(frame, gains, DType::uint8, policy);
+  on_every_target(
+      [&] { at_every_thread_count([&] { EXPECT_TRUE(same(read(product), wanted)); }); });
+}
+
 TEST(PixelMultiply, SaysWhatIsAllowed) {
   const Tensor<uint8_t> bytes = zeros<uint8_t>({2});
   const Tensor<int16_t> words = zeros<int16_t>({2});

@@ -21,6 +21,15 @@ bool has_short_rows(const plan::Program& program, std::int64_t length, const Opt
          (moves_only || is_one_loop(program, options.target, options.jit) ? loop_bytes : 768);
 }
 
+/// How many short rows run as one, beside an operand that is the same for each. Kernels need more
+/// of them to pay for a call, unless staging that many would be much of the work.
+std::int64_t period_for(const plan::Program& program, const Loop& rows, const Loop& columns,
+                        const Options& options) {
+  const std::int64_t least = core::round_up(core::divide_up(192, columns.extent), 16);
+  const bool is_long = rows.extent >= 1024 * least;
+  return is_long && !is_one_loop(program, options.target, options.jit) ? 8 * least : least;
+}
+
 }  // namespace
 
 BlockProgram::Mode BlockProgram::mode_for(const plan::Access& access, const Stream& stream,
@@ -70,8 +79,7 @@ BlockProgram::BlockProgram(const plan::Pass& pass, const Loop& rows, const Loop&
     if (i < inputs) {
       recipe.single.push_back(stream.mode == Mode::single);
       stream.repeats = is_staged && stream.row_stride == 0 && (!packed_ || pass.reduced == 0);
-      if (stream.repeats && packed_)
-        period_ = core::round_up(core::divide_up(192, columns.extent), 16);
+      if (stream.repeats && packed_) period_ = period_for(pass.program, rows, columns, options);
     } else {
       recipe.program.results.push_back(value);
       recipe.folds.push_back(folds_early ? fold : Op::copy);
