@@ -14,7 +14,9 @@
 
 namespace {
 std::atomic<std::int64_t> allocations;
-}
+/// Counts this thread's calls of `malloc` down, and the one that finds 0 fails.
+thread_local std::int64_t calls_until_failure = -1;
+}  // namespace
 
 #if defined(__GLIBC__) && !defined(ONEPASS_TEST_SANITIZED)
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -24,7 +26,10 @@ void* __libc_calloc(std::size_t, std::size_t);
 void* __libc_realloc(void*, std::size_t);
 void* __libc_memalign(std::size_t, std::size_t);
 
-void* malloc(std::size_t size) noexcept { return ++allocations, __libc_malloc(size); }
+void* malloc(std::size_t size) noexcept {
+  ++allocations;
+  return calls_until_failure-- == 0 ? nullptr : __libc_malloc(size);
+}
 void* calloc(std::size_t count, std::size_t size) noexcept {
   return ++allocations, __libc_calloc(count, size);
 }
@@ -83,6 +88,29 @@ TEST_F(Allocation, NoneForACachedStatement) {
       EXPECT_NO_ALLOCATION(assign(std::tie(r, s), exp(a) * 2.0, exp(a) + r));
       EXPECT_NO_ALLOCATION(total = deferred::sum(r * a));
       EXPECT_NO_ALLOCATION(sum(r * a).item());
+    }
+  });
+}
+
+TEST_F(Allocation, AFailureWhileThreadsStartWritesEverythingOrNothing) {
+  expect_in_new_process({"ONEPASS_NUM_THREADS=2"}, [] {
+    const std::vector<double> zeros(100'000);
+    Tensor<double> small({3}, {0, 0, 0});
+    Tensor<double> large({zeros.size()}, zeros);
+    const Kernel kernel(std::tie(small, large), small + 1, exp(large));
+    for (int calls = 0; calls < 40; ++calls) {
+      EXPECT_TRUE(passes_after_fork([&] {
+        calls_until_failure = calls;
+        try {
+          kernel.run();
+        } catch (const std::exception&) {
+          EXPECT_EQ(small(0) + large(0), 0);
+          kernel.run();
+        }
+        calls_until_failure = -1;
+        EXPECT_EQ(small(0) + large(0), 2);
+        EXPECT_GT(sum(exp(large)).item(), 0);
+      })) << calls;
     }
   });
 }

@@ -44,8 +44,8 @@ class Pool {
   static Pool* try_acquire() {
     if (omp_in_parallel != nullptr && omp_in_parallel() != 0) return nullptr;
     // Never destroyed, since the host's static destructors may still evaluate.
-    static Pool& pool = *new Pool;
-    return taken.exchange(true, std::memory_order_acquire) ? nullptr : &pool;
+    static Pool* const pool = create();
+    return pool == nullptr || taken.exchange(true, std::memory_order_acquire) ? nullptr : pool;
   }
 
   static void release() { taken.store(false, std::memory_order_release); }
@@ -87,8 +87,19 @@ class Pool {
       : arena_(tbb::info::default_concurrency()),
         shares_(arena_.max_concurrency()),
         present_(shares_.size()) {
+    arena_.initialize();
     // The child has none of the workers, and may have inherited their locks.
     pthread_atfork(nullptr, nullptr, [] { taken = true; });
+  }
+
+  /// Null where memory ran out, which is no error: an earlier pass may have written a destination.
+  /// There is no second try, because oneTBB would wait forever for its first start to finish.
+  static Pool* create() noexcept {
+    try {
+      return new Pool;
+    } catch (const std::exception&) {
+      return nullptr;
+    }
   }
 
   /// Waking a thread takes longer than a brief call does, so that pays only in a run of them.
