@@ -50,6 +50,8 @@ Blocking::Blocking(const Method& method, std::int64_t batch_size, int threads) {
   copied = {method.must_copy_a() || (scattered_a && n > 2 * panel),
             method.must_copy_b() || (scattered_b && m > row_unit), method.must_copy_c()};
   const bool thin = (scattered_a && !copied.a) || (scattered_b && !copied.b);
+  // Each thin layer rewrites the result, whose cache lines threads would then pass back and forth.
+  if (thin && threads > 1 && k > 4 * most_streams) copied.c = true;
   const std::int64_t deepest =
       thin ? most_streams : (method.dots ? near_bytes / 2 : layer_bytes) / size;
   layer = Cut::within(k, deepest, thin ? 1 : 16).longest;
