@@ -6,6 +6,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/dispatch.hpp"
@@ -164,8 +166,15 @@ HWY_INLINE T dot(D d, const std::byte* a, const std::byte* b, std::int64_t depth
     const Part<D> part(std::min(depth, lanes_of<D>));
     sums[0] = mul_add(part.read(a), part.read(b), sums[0]);
   }
-  return hn::GetLane(
-      hn::SumOfLanes(d, hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]))));
+  const hn::Vec<D> sum = hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]));
+  if constexpr (hwy::IsFloat<T>()) {
+    return hn::GetLane(hn::SumOfLanes(d, sum));
+  } else {
+    // GCC adds integer lanes up as signed numbers, which must not wrap.
+    T each[lanes_of<D>];
+    hn::StoreU(sum, d, each);
+    return std::accumulate(each, each + lanes_of<D>, T{0});
+  }
 }
 
 /// The dot products of as many rows as there are lanes. They share the work of adding lanes up.
