@@ -67,6 +67,20 @@ TEST_F(Work, OnlyTheSlicedPartOfAnExpressionIsComputed) {
   EXPECT_EQ(calls_for((counted({100, 100}) + 1)(7, Slice())), 100);
 }
 
+TEST_F(Work, AReshapedTermIsStillComputedOnce) {
+  const Expr<double> term = counted({30, 100});
+  EXPECT_EQ(calls_for(term + (term.reshape({100, 30}) * 2).reshape({30, 100})), 3000);
+  EXPECT_EQ(calls_for(term.reshape({3000}) + ones({7, 3000})), 3000);
+  EXPECT_EQ(calls_for(diff(term.reshape({3000}))), 3000);
+}
+
+TEST(Reshapes, OfATermOnDenseOperandsStoreNothing) {
+  const Tensor<std::uint8_t> image = cast<std::uint8_t>(arange(24)).reshape({4, 6});
+  const Expr<double> blocks = deferred::sum((image * 0.5).reshape({2, 2, 3, 2}), {1, 3});
+  EXPECT_EQ(explain(blocks).find("storing"), std::string::npos) << explain(blocks);
+  EXPECT_TRUE(holds(blocks, {2, 3}, {7, 11, 15, 31, 35, 39}));
+}
+
 TEST(Apply, StaysOnTheCallingThreadUnlessToldItIsSafe) {
   at_every_thread_count([] {
     const std::thread::id caller = std::this_thread::get_id();

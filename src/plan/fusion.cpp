@@ -33,6 +33,8 @@ constexpr int free_copies = 8;
 struct Demand {
   int pass;
   int map;
+  /// A reshape above the vertex, whose shape the map indexes in place of the vertex's own.
+  Id frame;
   /// Computed from these demands on the arguments, or else loaded.
   bool computed = false;
   std::array<int, 3> arguments{-1, -1, -1};
@@ -44,6 +46,8 @@ struct VertexPlan {
   int stage = 0;
   int cost = 0;
   bool calls = false;
+  /// Each element depends only on that row-major position in memory, so any shape can index it.
+  bool is_flat = false;
   std::vector<int> demands;
   /// Passes that read it from memory, whatever its cost.
   std::vector<int> readers;
@@ -104,13 +108,41 @@ class Fusion {
       const Id argument = vertex.arguments[i];
       const VertexPlan& other = vertices_[argument];
       own.stage = std::max(own.stage, ready_stage(argument));
-      if (!is_fused(vertex, i) || (i > 0 && argument == vertex.arguments[0])) continue;
+      if (!(is_fused(vertex, i) || passes_through(id)) ||
+          (i > 0 && argument == vertex.arguments[0]))
+        continue;
       own.cost = std::min(own.cost + other.cost, 1 << 20);
       own.calls = own.calls || other.calls;
     }
     if (vertex.kind == Kind::compute) own.cost += info(vertex.op).cost;
     if (vertex.op == Op::call) own.calls = true;
+    own.is_flat = is_flat(id);
     if (vertex.kind == Kind::check) checked_stage_ = std::max(checked_stage_, own.stage);
+  }
+
+  bool is_flat(Id id) const {
+    const Vertex& vertex = graph_[id];
+    if (vertex.kind == Kind::view || vertex.kind == Kind::position) return false;
+    if (vertex.kind != Kind::compute) {
+      return strides_in_memory(id) == row_major_strides(graph_.shape(id), size_of(vertex.type));
+    }
+    for (int i = 0; i < 3 && vertex.arguments[i] != no_id; ++i) {
+      const Id argument = vertex.arguments[i];
+      if (!is_fused(vertex, i) || graph_.shape(argument).empty()) continue;
+      if (graph_[argument].shape != vertex.shape || !vertices_[argument].is_flat) return false;
+    }
+    return true;
+  }
+
+  /// Whether it is a reshape that need not store its argument.
+  bool passes_through(Id id) const {
+    const Id argument = graph_[id].arguments[0];
+    return graph_[id].kind == Kind::reshape && graph_[argument].kind == Kind::compute &&
+           vertices_[argument].is_flat;
+  }
+
+  bool is_identity(const Demand& wanted) const {
+    return wanted.map == identities_[wanted.pass] && wanted.frame == no_id;
   }
 
   /// Whether the vertex takes this argument element by element.
@@ -141,10 +173,10 @@ class Fusion {
     return peers.back();
   }
 
-  int demand(Id id, int pass, int map) {
-    const int number = demand_keys_.add({id, pass, map});
+  int demand(Id id, int pass, int map, Id frame = no_id) {
+    const int number = demand_keys_.add({id, pass, map, frame == no_id ? -1 : graph_[frame].shape});
     if (number == std::ssize(demands_)) {
-      demands_.push_back({pass, map});
+      demands_.push_back({pass, map, frame});
       vertices_[id].demands.push_back(number);
     }
     return number;
@@ -202,8 +234,13 @@ class Fusion {
       case Kind::constant: break;
       case Kind::reduce: place_reduction(id); break;
       case Kind::product: place_product(id); break;
-      case Kind::check:
       case Kind::reshape:
+        if (own.readers.empty() && passes_through(id)) {
+          for (const int wanted : own.demands) pass_through(id, wanted);
+          break;
+        }
+        [[fallthrough]];
+      case Kind::check:
         for (const Id argument : vertex.arguments) {
           if (argument == no_id) continue;
           std::ranges::copy(users(id), std::back_inserter(vertices_[argument].readers));
@@ -275,8 +312,7 @@ class Fusion {
       const int last = output_passes_[output];
       const auto is_done_in_time = [&](int wanted) {
         const Demand& use = demands_[wanted];
-        return orders_[use.pass] < orders_[last] ||
-               (use.pass == last && use.map == identities_[last]);
+        return orders_[use.pass] < orders_[last] || (use.pass == last && is_identity(use));
       };
       if (last >= 0 && can_hold(output, id) && vertices_[id].readers.empty() &&
           std::ranges::all_of(vertices_[id].demands, is_done_in_time)) {
@@ -293,7 +329,7 @@ class Fusion {
     if (std::ranges::count_if(passes, [&](int pass) { return !earlier(first, pass); }) > 1)
       return -1;
     for (const int wanted : vertices_[id].demands) {
-      if (demands_[wanted].pass == first && demands_[wanted].map == identities_[first] &&
+      if (demands_[wanted].pass == first && is_identity(demands_[wanted]) &&
           plan_.passes[first].shape == graph_.shape(id)) {
         return wanted;
       }
@@ -342,15 +378,25 @@ class Fusion {
         continue;
       }
       int map = demands_[wanted].map;
+      const Id frame = graph_[argument].shape == vertex.shape ? demands_[wanted].frame : no_id;
       if (vertex.kind == Kind::view) {
         map = maps_.add(compose(maps_[map], graph_.map(vertex.detail)));
       } else if (graph_[argument].shape != vertex.shape) {
         map =
             maps_.add(compose(maps_[map], broadcast_map(graph_.shape(argument), graph_.shape(id))));
       }
-      const int number = demand(argument, pass, map);
+      const int number = demand(argument, pass, map, frame);
       demands_[wanted].arguments[i] = number;
     }
+  }
+
+  /// Passes a demand on a reshape to the term that it would have had copied.
+  void pass_through(Id id, int wanted) {
+    const Demand given = demands_[wanted];
+    const Id term = graph_[graph_[id].arguments[0]].arguments[0];
+    const int number = demand(term, given.pass, given.map, given.frame != no_id ? given.frame : id);
+    demands_[wanted].computed = true;
+    demands_[wanted].arguments[0] = number;
   }
 
   Strides strides_in_memory(Id id) const {
@@ -377,7 +423,10 @@ class Fusion {
       return {plan_.origin_buffer(), map_layout(map, graph_.dims(vertex.detail)), vertex.type,
               Access::Kind::position};
     }
-    Access access{buffer_of(id), map_layout(map, strides_in_memory(id)), vertex.type};
+    const Strides strides =
+        wanted.frame == no_id ? strides_in_memory(id)
+                              : row_major_strides(graph_.shape(wanted.frame), size_of(vertex.type));
+    Access access{buffer_of(id), map_layout(map, strides), vertex.type};
     if (vertex.kind == Kind::constant) {
       access.buffer = plan_.constants_buffer();
       access.layout.offset = 8 * std::ssize(plan_.constants);
@@ -393,7 +442,7 @@ class Fusion {
       wanted.value = add_input(pass, access_for(id, wanted));
       return;
     }
-    if (vertex.kind == Kind::view) {
+    if (vertex.kind == Kind::view || vertex.kind == Kind::reshape) {
       wanted.value = demands_[wanted.arguments[0]].value;
       return;
     }
@@ -464,7 +513,7 @@ class Fusion {
   std::vector<std::optional<ProductUpdate>> updates_;  // by output
   std::vector<std::pair<int, Id>> products_;           // with their passes
   std::vector<Demand> demands_;
-  Interner<std::array<int, 3>> demand_keys_;
+  Interner<std::array<int, 4>> demand_keys_;
   Interner<IndexMap, MapHasher> maps_;
   std::map<Order, std::vector<int>> passes_by_order_;
   std::map<std::pair<Order, int>, std::vector<int>> shareable_passes_;  // by order and identity

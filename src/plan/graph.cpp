@@ -80,9 +80,13 @@ Id Graph::add_part(const Statement::Part& part) {
       vertex.detail = term.flag ? 1 : 0;
       return vertices_.add(vertex);
     default:
+      vertex.kind = Kind::reshape;
+      if (vertices_[source].kind == Kind::reshape) {
+        vertex.arguments = vertices_[source].arguments;
+        return vertices_.add(vertex);
+      }
       const bool is_dense = vertices_[source].kind == Kind::operand &&
                             statement_.operands()[operand_of(source)].array->dense;
-      vertex.kind = Kind::reshape;
       vertex.arguments[0] =
           is_dense ? source : compute(Op::copy, term.type, {source, no_id, no_id});
       return vertices_.add(vertex);

@@ -55,7 +55,7 @@ struct Vertex {
     position,  ///< an index times the strides that `detail` numbers
     compute,   ///< `op` on the arguments, which broadcast
     view,      ///< `detail` numbers its map
-    reshape,   ///< its argument's memory, with another shape
+    reshape,   ///< its argument, a dense operand or a copy, with another shape
     reduce,    ///< `op` over the axes in `detail`
     product,   ///< `detail` and `value` number the maps that make its arguments batches of matrices
     check,     ///< its arguments, the least and greatest index, must suit the extent in `value`
