@@ -48,6 +48,7 @@ contains
 
   subroutine test_stale_storage()
     type(tensor) :: a, c
+    type(tensor), allocatable :: copy
     type(kernel) :: step
 
     a = [1, 2]
@@ -59,6 +60,9 @@ contains
     a = [1, 2, 3]
     call step%run(stat=stat, errmsg=message)
     call expect_error(stat, message, 'was replaced')
+    allocate (copy, source=c)
+    call step%prepare(c, -copy, stat=stat, errmsg=message)
+    call expect_error(stat, message, 'assign it to a variable first')
   end subroutine
 
   subroutine test_copies()

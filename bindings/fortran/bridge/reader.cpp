@@ -96,13 +96,16 @@ const core::Array& Reader::array(const State& variable, const ArrayBlock& block)
 }
 
 Value Reader::read(const State& tensor) {
-  return tensor.is_formula() ? read_formula(tensor.entries) : read_variable(tensor);
+  if (tensor.is_formula()) return read_formula(tensor.entries);
+  if (tensor.is_variable()) return read_variable(tensor);
+  const Block* block = onepass_fortran_block(&tensor);
+  if (block == nullptr) refuse_unset();
+  return read_block(*block);
 }
 
 Value Reader::read_variable(const State& variable) {
   const Block* block = onepass_fortran_block(&variable);
   if (block == nullptr) {
-    if (!variable.is_variable()) refuse_unset();
     core::fail(Kind::value, "tensor",
                "a function's result was freed in mid-statement; compile with -fstack-reuse=none");
   }

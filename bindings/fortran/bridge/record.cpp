@@ -2,7 +2,6 @@
 // where the caller can have asked for a status.
 #include "record.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <span>
@@ -131,17 +130,6 @@ struct Piece {
 }
 
 }  // namespace
-
-void Layout::describe(Layout& layout, const CFI_cdesc_t& array, int type) {
-  layout.data = static_cast<std::byte*>(array.base_addr);
-  layout.type = type;
-  layout.rank = static_cast<unsigned char>(array.rank);
-  const CFI_dim_t* dims = array.dim;
-  for (int axis = layout.rank; axis-- > 0; ++dims) {
-    // gfortran gives an empty section such as `x(5:2)` a negative extent.
-    layout.axes[axis] = {std::max<std::int64_t>(dims->extent, 0), dims->sm};
-  }
-}
 
 core::Array Layout::wrap(std::byte* start) const {
   Shape shape;

@@ -4,6 +4,7 @@
 
 #include <ISO_Fortran_binding.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -66,7 +67,16 @@ struct Layout {
   std::int32_t rank;
   Axis axes[max_rank];
 
-  static void describe(Layout& layout, const CFI_cdesc_t& array, int type);
+  static void describe(Layout& layout, const CFI_cdesc_t& array, int type) {
+    layout.data = static_cast<std::byte*>(array.base_addr);
+    layout.type = type;
+    layout.rank = static_cast<unsigned char>(array.rank);
+    const CFI_dim_t* dims = array.dim;
+    for (int axis = layout.rank; axis-- > 0; ++dims) {
+      // gfortran gives an empty section such as `x(5:2)` a negative extent.
+      layout.axes[axis] = {std::max<std::int64_t>(dims->extent, 0), dims->sm};
+    }
+  }
   core::Array wrap(std::byte* start) const;
 };
 

@@ -27,7 +27,9 @@ bool holds_no_array(const Block& block) {
 /// Empty where the value is not an expression of variables and scalars alone.
 Text text_of(const State& value) {
   if (value.is_formula()) {
-    return {value.entries, std::ranges::find(value.entries, 0U, &Entry::code)};
+    const Entry* end = value.entries + 1;
+    while (end->code != 0) ++end;
+    return {value.entries, end};
   }
   const Block* block = onepass_fortran_block(&value);
   if (block == nullptr || !holds_no_array(*block)) return {};
@@ -36,7 +38,8 @@ Text text_of(const State& value) {
 
 class Repeat {
  public:
-  Repeat(const Layout& destination, std::byte* data, const State& value, Text text)
+  [[gnu::noinline]] Repeat(const Layout& destination, std::byte* data, const State& value,
+                           Text text)
       : text_(text.begin(), text.end()), destination_(destination, data) {
     Reader reader(&variables_);
     Value result = reader.read(value);
@@ -53,8 +56,11 @@ class Repeat {
     for (std::size_t i = 0; i < text.size(); ++i) {
       differences |= (text[i].value ^ text_[i].value) | (text[i].code ^ text_[i].code);
     }
-    return differences == 0 && (may_convert || !converts_) && destination_.is(destination, data) &&
-           std::ranges::all_of(variables_, &Watch::is_current) &&
+    if (differences != 0) return false;
+    for (const Watch& variable : variables_) {
+      if (!variable.is_current()) return false;
+    }
+    return (may_convert || !converts_) && destination_.is(destination, data) &&
            settings_ == core::settings_stamp();
   }
 

@@ -6,7 +6,8 @@ module onepass_record
   implicit none
   private
   public :: apply, unary, binary, ternary, plain_first, plain_second
-  public :: record_binary
+  ! Operators try these first themselves, which saves a call.
+  public :: record_binary, record_scalar_first, record_scalar_second
   public :: held, refer, setting, switch, vector
 
   type :: block_storage

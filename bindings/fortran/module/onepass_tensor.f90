@@ -1,6 +1,6 @@
 !> The tensor type. Operators and assignment are bound to it, so they come along with its name.
 module onepass_tensor
-  use, intrinsic :: iso_c_binding, only: c_int, c_int32_t, c_int64_t
+  use, intrinsic :: iso_c_binding, only: c_int, c_int32_t, c_int64_t, c_loc
   use, intrinsic :: iso_fortran_env, only: int8, int16, int32, int64, real32, real64
   use onepass_codes
   use onepass_record
@@ -147,8 +147,10 @@ contains
   subroutine assign_to_@k.name@(array, value)
     @k.type@, intent(inout), target :: array(..)
     class(tensor), intent(in), target :: value
+    integer :: status
 
-    call finish(assign_array(array, @k.code@, value%state))
+    status = assign_array(array, @k.code@, value%state)
+    if (status /= 0) call finish(status)
   end subroutine
 !#end
 !#for o in unary_operators
@@ -172,15 +174,21 @@ contains
 
   type(tensor) function @o.name@_by_@o.kind@(a, b) result(r)
     class(tensor), intent(in), target :: a
-    @o.type@, intent(in) :: b(..)
+    @o.type@, intent(in), target :: b(..)
 
+    if (rank(b) == 0) then
+      if (record_scalar_second(r%state, op_@o.name@, a%state, c_loc(b), @o.code@)) return
+    end if
     call plain_second(r%state, op_@o.name@, a%state, b, @o.code@)
   end function
 
   type(tensor) function @o.name@_of_@o.kind@(a, b) result(r)
-    @o.type@, intent(in) :: a(..)
+    @o.type@, intent(in), target :: a(..)
     class(tensor), intent(in), target :: b
 
+    if (rank(a) == 0) then
+      if (record_scalar_first(r%state, op_@o.name@, c_loc(a), @o.code@, b%state)) return
+    end if
     call plain_first(r%state, op_@o.name@, a, @o.code@, b%state)
   end function
 !#end
