@@ -7,6 +7,13 @@
 
 #define ONEPASS_API __attribute__((visibility("default")))
 
+// For the few functions that a small statement calls many times.
+#if defined(__clang__)
+#define ONEPASS_DIRECT ONEPASS_API
+#else
+#define ONEPASS_DIRECT ONEPASS_API __attribute__((noplt))
+#endif
+
 namespace onepass {
 
 /// What every failing call throws. The message names the operation and the shapes or values at

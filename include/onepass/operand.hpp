@@ -107,11 +107,23 @@ template <core::Op Op, class... X>
 concept Accepts = (sizeof...(X) == core::info(Op).arity) && (Value<X> && ...) &&
                   (Operand<X> || ...) && signature<Op, std::remove_cvref_t<X>...>.valid;
 
+template <class X>
+inline constexpr auto argument_kind = [] {
+  using Kind = core::Argument::Kind;
+  if (holder_of<X> != Holder::expression) return Operand<X> ? Kind::array : Kind::scalar;
+  return std::is_same_v<X, std::remove_cvref_t<X>> ? Kind::temporary : Kind::named;
+}();
+
 template <core::Op Op, class... X>
 auto operate(X&&... x) {
   constexpr core::Signature types = signature<Op, std::remove_cvref_t<X>...>;
-  return Expr<type_of<types.result>>(
-      core::Expression(core::build(types, argument(std::forward<X>(x))...)));
+  using Result = Expr<type_of<types.result>>;
+  if constexpr (sizeof...(X) == 2 && ((argument_kind<X> != core::Argument::Kind::named) && ...)) {
+    return Result(core::Expression(
+        core::build_from<argument_kind<X>...>(types, argument(std::forward<X>(x))...)));
+  } else {
+    return Result(core::Expression(core::build(types, argument(std::forward<X>(x))...)));
+  }
 }
 
 template <class... X>

@@ -96,9 +96,9 @@ class Pooled {
     const List* list = PerThread<List>::peek();
     return list != nullptr && list->count > 0;
   }
-  static bool can_push() noexcept {
+  static bool can_push(int blocks = 1) noexcept {
     const List* list = PerThread<List>::peek();
-    return recycle_memory && list != nullptr && list->count < List::capacity;
+    return recycle_memory && list != nullptr && list->count + blocks <= List::capacity;
   }
   static void* pop() noexcept {
     List* list = PerThread<List>::peek();

@@ -92,15 +92,14 @@ inline bool is_home(const Node* node) {
   return node->home.load(std::memory_order_relaxed) == __builtin_thread_pointer();
 }
 
-/// A reference to a node whose handle is alive.
-inline Reference borrow(Node* node) {
-  if (!is_home(node)) [[unlikely]] {
-    return share(node);
-  }
+inline Reference borrow_at_home(Node* node) {
   node->borrowed.store(node->borrowed.load(std::memory_order_relaxed) + 1,
                        std::memory_order_relaxed);
   return adopt(node) | 1;
 }
+
+/// A reference to a node whose handle is alive.
+inline Reference borrow(Node* node) { return is_home(node) ? borrow_at_home(node) : share(node); }
 
 inline bool is_unique(const Node* node) {
   return node->shared.load(std::memory_order_acquire) == 1;

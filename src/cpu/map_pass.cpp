@@ -13,11 +13,6 @@ namespace {
 using core::divide_up;
 using core::round_up;
 
-std::int64_t knob(const char* name, std::int64_t value) {
-  const char* text = std::getenv(name);
-  return text ? std::atoll(text) : value;
-}
-
 constexpr std::int64_t buffers_budget = 16 << 10;
 /// A block's time: long beside the cost of starting one, and short enough to share evenly.
 constexpr double block_nanoseconds = 1500;
@@ -115,9 +110,10 @@ class MapPass final : public PreparedPass {
 
     std::int64_t height = std::max<std::int64_t>(elements / columns, 1);
     if (transposes && !blocks_.is_packed()) {
-      elements = std::max(
-          elements, knob("K_TB", 32768) / std::max<std::int64_t>(blocks_.buffered_bytes(), 1));
-      height = std::max<std::int64_t>(knob("K_TH", 32), elements / columns / 16 * 16);
+      // From memory, both the rows and the columns of a block must be long enough to prefetch.
+      const std::int64_t budget = (is_large_ ? 4 : 2) * buffers_budget;
+      elements = std::max(elements, budget / std::max<std::int64_t>(blocks_.buffered_bytes(), 1));
+      height = std::max<std::int64_t>(is_large_ ? 64 : 16, elements / columns / 16 * 16);
     }
     height = std::min(height, rows);
     // Whole cache lines, so that threads share none and every block is aligned like the first.

@@ -180,8 +180,12 @@ class ReducePass final : public PreparedPass {
   void choose_segments() {
     segment_ = length_;
     const std::int64_t wanted = std::min(divide_up(8 * threads_, strips_), longest_column_fold / 2);
-    if (threads_ > 1 && way_ != Way::short_rows && wanted > 1) {
-      segment_ = power_of_two_within(length_ / wanted, group_, INT64_MAX);
+    // Each segment sends a whole strip of partial results to the caller's core.
+    const bool pays =
+        way_ == Way::long_rows || (way_ == Way::columns && nanoseconds_ > 2 * threaded_nanoseconds);
+    if (threads_ > 1 && pays && wanted > 1) {
+      segment_ =
+          power_of_two_within(length_ / wanted, std::max<std::int64_t>(group_, 64), INT64_MAX);
     }
     segments_ = divide_up(length_, segment_);
   }

@@ -127,9 +127,11 @@ class Pool {
     Clock::time_point deadline = Clock::now() + linger;
     for (int spins = 0;; relax(spins++)) {
       std::uint64_t door = door_.load(std::memory_order_relaxed);
+      if (is_new(door)) __builtin_prefetch(&shares_[helper], 1);
       if (is_new(door) && door_.compare_exchange_strong(door, door + 1)) {
         last_call = door / next_call;
         const bool is_wanted = helper < job_.threads;
+        __builtin_prefetch(job_.context);
         if (is_wanted) help(helper);
         door_.fetch_sub(1, std::memory_order_release);
         if (is_wanted) deadline = Clock::now() + linger;

@@ -100,6 +100,12 @@ struct Fragment final : Node, Pooled<Fragment> {
                               node.type));
   }
 
+  /// The same for an array that has axes.
+  void push_array(const ArrayNode& array, Reference reference) {
+    plain &= array.plain;
+    push_entry(reference, Entry::code_of(Entry::Leaf::node, array.type));
+  }
+
   /// Takes over the other's references.
   void push_all(const Fragment& other) {
     Entry* next = entries + size;

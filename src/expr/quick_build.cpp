@@ -24,9 +24,10 @@ struct ArrayOperand {
   explicit ArrayOperand(Argument argument)
       : array(node_of(*reinterpret_cast<const Descriptor*>(argument.payload))) {}
   bool fits(const Node& host, int& room) const {
-    return --room >= 0 && surely_same_shape(host, array);
+    return --room >= 0 && surely_same_shape(host, array) && array.packed_extents != 0 &&
+           is_home(&array);
   }
-  void append_to(Fragment& host) const { host.push_node(array, borrow(&array)); }
+  void append_to(Fragment& host) const { host.push_array(array, borrow_at_home(&array)); }
 };
 
 struct TemporaryOperand {
@@ -39,7 +40,7 @@ struct TemporaryOperand {
   }
   bool fits(const Node& host, int& room) const {
     return is_own_fragment() && (room -= fragment().size) >= 0 && surely_same_shape(host, *node) &&
-           Fragment::can_push();
+           Fragment::can_push(2);
   }
   void append_to(Fragment& host) const {
     host.push_all(fragment());
@@ -73,21 +74,10 @@ template <class... Operands>
   return adopt(&host);
 }
 
-template <class A, class B>
-[[gnu::noinline]] Reference binary(Signature signature, Argument a, Argument b) {
-  Reference built = 0;
-  if constexpr (std::is_same_v<A, TemporaryOperand>) {
-    built = extend(signature, false, A(a), B(b));
-  } else if constexpr (std::is_same_v<B, TemporaryOperand>) {
-    built = extend(signature, true, B(b), A(a));
-  } else {
-    built = start(signature, ArrayOperand(std::is_same_v<A, ArrayOperand> ? a : b), A(a), B(b));
-  }
-  if (built != 0) [[likely]] {
-    return built;
-  }
-  return build_in_general(signature, a, b);
-}
+template <Kind K>
+using OperandOf =
+    std::conditional_t<K == Kind::scalar, ScalarOperand,
+                       std::conditional_t<K == Kind::array, ArrayOperand, TemporaryOperand>>;
 
 /// A plain scalar always fits a float, and takes its type whatever the operation.
 [[gnu::noinline]] Reference with_converted_scalar(Signature signature, Argument a, Argument b) {
@@ -106,32 +96,60 @@ Reference build(Signature signature, Argument a) {
   return built != 0 ? built : build_in_general(signature, a);
 }
 
-Reference build(Signature signature, Argument a, Argument b) {
-  if (a.kind == Kind::temporary) {
-    if (b.kind == Kind::temporary)
-      return binary<TemporaryOperand, TemporaryOperand>(signature, a, b);
-    if (b.kind == Kind::array) return binary<TemporaryOperand, ArrayOperand>(signature, a, b);
-  } else if (a.kind == Kind::array) {
-    if (b.kind == Kind::array) return binary<ArrayOperand, ArrayOperand>(signature, a, b);
-    if (b.kind == Kind::temporary) return binary<ArrayOperand, TemporaryOperand>(signature, a, b);
-  } else if (a.kind == Kind::scalar && (b.kind == Kind::temporary || b.kind == Kind::array)) {
-    if (a.type != signature.computed) return with_converted_scalar(signature, a, b);
-    if (b.kind == Kind::array) return binary<ScalarOperand, ArrayOperand>(signature, a, b);
-    return binary<ScalarOperand, TemporaryOperand>(signature, a, b);
-  } else {
-    return build_in_general(signature, a, b);
-  }
+template <Kind A, Kind B>
+Reference build_from(Signature signature, Argument a, Argument b) {
   // A power or a division may be rewritten for its scalar.
-  if (b.kind != Kind::scalar || signature.op == Op::pow || signature.op == Op::divide) {
+  if (B == Kind::scalar && (signature.op == Op::pow || signature.op == Op::divide)) {
     return build_in_general(signature, a, b);
   }
-  if (b.type != signature.computed) return with_converted_scalar(signature, a, b);
-  if (a.kind == Kind::array) return binary<ArrayOperand, ScalarOperand>(signature, a, b);
-  return binary<TemporaryOperand, ScalarOperand>(signature, a, b);
+  if ((A == Kind::scalar && a.type != signature.computed) ||
+      (B == Kind::scalar && b.type != signature.computed)) {
+    return with_converted_scalar(signature, a, b);
+  }
+  const OperandOf<A> first(a);
+  const OperandOf<B> second(b);
+  Reference built = 0;
+  if constexpr (A == Kind::temporary) {
+    built = extend(signature, false, first, second);
+  } else if constexpr (B == Kind::temporary) {
+    built = extend(signature, true, second, first);
+  } else {
+    built = start(signature, ArrayOperand(A == Kind::array ? a : b), first, second);
+  }
+  if (built != 0) [[likely]] {
+    return built;
+  }
+  return build_in_general(signature, a, b);
 }
 
+#define ONEPASS_MIXTURES(X)                                                                      \
+  X(array, array)                                                                                \
+  X(array, scalar) X(array, temporary) X(scalar, array) X(scalar, temporary) X(temporary, array) \
+      X(temporary, scalar) X(temporary, temporary)
+
+#define ONEPASS_ROW(first, second) \
+  template Reference build_from<Kind::first, Kind::second>(Signature, Argument, Argument);
+ONEPASS_MIXTURES(ONEPASS_ROW)
+#undef ONEPASS_ROW
+
+Reference build(Signature signature, Argument a, Argument b) {
+#define ONEPASS_ROW(first, second)                                 \
+  if (a.kind == Kind::first && b.kind == Kind::second) {           \
+    return build_from<Kind::first, Kind::second>(signature, a, b); \
+  }
+  ONEPASS_MIXTURES(ONEPASS_ROW)
+#undef ONEPASS_ROW
+  return build_in_general(signature, a, b);
+}
+
+#undef ONEPASS_MIXTURES
+
 Reference build(Signature signature, Argument a, Argument b, Argument c) {
-  return build_in_general(signature, a, b, c);
+  Reference built = 0;
+  if (a.kind == Kind::temporary && b.kind == Kind::temporary && c.kind == Kind::temporary) {
+    built = extend(signature, false, TemporaryOperand(a), TemporaryOperand(b), TemporaryOperand(c));
+  }
+  return built != 0 ? built : build_in_general(signature, a, b, c);
 }
 
 }  // namespace onepass::core

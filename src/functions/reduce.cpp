@@ -76,6 +76,11 @@ class Reducer {
 
   /// The first position of the extreme, or of a NaN, counted over the reduced axes.
   Expression position_of(Op op, const Expression& x) const {
+    const Node& node = node_of(x);
+    if (node.kind == NodeKind::array && node.plain && count_ == shape_.product() &&
+        count_ >= 16 * search_block) {
+      return position_by_blocks(op, x).reshape(result_shape());
+    }
     Expression found = operate(Op::equal, x, keeping().extreme(op, x));
     if (is_float(x.dtype()))
       found = operate(Op::logical_or, std::move(found), operate(Op::isnan, x));
@@ -101,6 +106,32 @@ class Reducer {
   }
 
  private:
+  static constexpr std::int64_t search_block = 512;
+
+  /// One pass over stored elements finds each block's extreme. Only the best block, and the
+  /// elements past the last whole one, are searched.
+  Expression position_by_blocks(Op op, const Expression& stored) const {
+    const std::int64_t blocks = count_ / search_block;
+    const std::int64_t covered = blocks * search_block;
+    const auto search = [&](const Expression& x) {
+      return Reducer(operation_, x.shape(), nullptr, false).position_of(op, x);
+    };
+    const Axes last{1};
+    // A reshape with fewer elements reads the leading ones.
+    auto [rows, term] = Term::make(NodeKind::reshape, stored.dtype(), {blocks, search_block});
+    term.inputs[0] = stored;
+    const Expression best =
+        search(Reducer(operation_, rows.shape(), &last, false).extreme(op, rows));
+    const Expression start = operate(Op::multiply, best, search_block);
+    const auto place_of = [&](const Expression& i) {
+      return operate(
+          Op::add, i,
+          operate(Op::where, operate(Op::less, i, search_block), start, covered - search_block));
+    };
+    return place_of(
+        search(take(stored, place_of(positions({search_block + count_ - covered})), nullptr)));
+  }
+
   Shape result_shape() const {
     Shape result;
     for (int axis = 0; axis < shape_.size(); ++axis) {

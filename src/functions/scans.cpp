@@ -1,156 +1,74 @@
 // Scans. Each line along the axis runs in order, so threads share lines and never change a result.
 #include <algorithm>
-#include <cmath>
 
-#include "core/dispatch.hpp"
 #include "core/fail.hpp"
 #include "core/float_mode.hpp"
+#include "cpu/kernels/table.hpp"
 #include "cpu/threads.hpp"
 #include "engine/checked.hpp"
 #include "engine/config.hpp"
 #include "functions/support.hpp"
 #include "onepass/core/functions.hpp"
-#include "ops/scalar.hpp"
 
 namespace onepass::core {
 namespace {
 
-/// Narrow floats carry their state in `double`.
-template <class T>
-using Wide = std::conditional_t<std::is_integral_v<T>, T, double>;
+using cpu::Scan;
 
-// A rule starts from the first element and then takes each next one with its coefficient.
-
-/// A `double` sum also carries what its additions rounded away, which makes it at least as accurate
-/// as a pairwise one.
-template <class T>
-struct Sum {
-  Wide<T> total;
-  Wide<T> lost;
-
-  void start(T value) { *this = {Wide<T>(value), 0}; }
-  T next(T /*coefficient*/, T value) {
-    const Wide<T> before = std::exchange(total, scalar::add(total, Wide<T>(value)));
-    if constexpr (std::is_same_v<T, double>) {
-      const double added = total - before;
-      lost += (before - (total - added)) + (value - added);
-      // It is NaN once the total is infinite, and must not turn -0 into 0.
-      const auto counts = -static_cast<std::uint64_t>(std::islessgreater(lost, 0.0));
-      return total - bit_cast<double>(bit_cast<std::uint64_t>(-lost) & counts);
-    }
-    return T(total);
-  }
-};
-
-template <class T>
-struct Product {
-  Wide<T> total;
-
-  void start(T value) { total = Wide<T>(value); }
-  T next(T /*coefficient*/, T value) { return T(total = scalar::multiply(total, Wide<T>(value))); }
-};
-
-/// Rounds as the expression `a * y + b` does.
-template <class T>
-struct Linear {
-  T last;
-
-  void start(T value) { last = value; }
-  T next(T coefficient, T value) {
-    using Computed = std::conditional_t<std::is_class_v<T>, float, T>;
-    const T product = T(scalar::multiply(Computed(coefficient), Computed(last)));
-    return last = T(scalar::add(Computed(product), Computed(value)));
-  }
-};
-
-/// Row-major arrays of one shape. The coefficients may instead be a single one.
-struct Scan {
-  std::byte* out;
-  const std::byte* values;
-  const std::byte* coefficients;
-  bool single_coefficient;
-  AroundAxis around;
-  Direction direction;
-};
-
-/// Lines run side by side: neighbours in memory where the axis is not the last, else a few, to
-/// overlap their latencies.
-template <class Rule, class T, class Count, class Spacing>
-void scan_lines(const Scan scan, std::int64_t at, Count count, Spacing spacing) {
-  const bool forward = scan.direction == Direction::forward;
-  const std::int64_t step = forward ? scan.around.inner : -scan.around.inner;
-  if (!forward) at -= (scan.around.length - 1) * step;
-  Rule states[std::is_integral_v<Count> ? 512 : Count()];
-  for (std::int64_t i = 0; i < count; ++i) {
-    const T value = load_element<T>(scan.values, at + i * spacing);
-    states[i].start(value);
-    store_element(scan.out, at + i * spacing, value);
-  }
-  const T single = load_element<T>(scan.coefficients);
-  for (std::int64_t k = 1; k < scan.around.length; ++k) {
-    at += step;
-    for (std::int64_t i = 0; i < count; ++i) {
-      const std::int64_t place = at + i * spacing;
-      const T coefficient =
-          scan.single_coefficient ? single : load_element<T>(scan.coefficients, place);
-      store_element(scan.out, place,
-                    states[i].next(coefficient, load_element<T>(scan.values, place)));
-    }
-  }
-}
-
-template <class Rule, class T>
-void run_scan(const Scan& scan) {
-  using One = std::integral_constant<std::int64_t, 1>;
-  using Few = std::integral_constant<std::int64_t, 4>;
-  const auto [outer, length, inner] = scan.around;
-  const int threads =
-      cpu::threads_for(0.5 * static_cast<double>(outer * length * inner), config().threads);
+/// Scans row-major arrays of one shape, given the lines' pointers to their first elements.
+void run_lines(Scan kind, DType type, const cpu::ScanLines& whole, AroundAxis around,
+               Direction direction) {
+  const Config settings = config();
+  const cpu::ScanKernel kernel =
+      cpu::kernels_for(settings.target).scans[static_cast<int>(kind)][static_cast<int>(type)];
+  const FloatMode mode;
+  const bool side_by_side = around.inner > 1;
+  const std::int64_t lines = around.outer * around.inner;
+  const double nanoseconds =
+      (side_by_side ? 0.15 : 0.5) * static_cast<double>(lines * around.length);
+  const int threads = cpu::threads_for(nanoseconds, settings.threads);
+  // Neighbours run in strips. Other lines run in pairs, to overlap their latencies.
   const std::int64_t width =
-      std::clamp<std::int64_t>(round_up(inner * outer / threads, 16), 16, 512);
-  const std::int64_t strips = divide_up(inner, width);
-  const std::int64_t count = inner == 1 ? divide_up(outer, Few()) : outer * strips;
-  cpu::share_out(
-      {threads, nullptr, 0}, count,
-      [&scan, width, strips](cpu::Items& items, std::byte* /*scratch*/) {
-        const AroundAxis& around = scan.around;
-        for (std::int64_t item = 0; items.take(item);) {
-          if (around.inner > 1) {
-            const std::int64_t first = item % strips * width;
-            scan_lines<Rule, T>(scan, item / strips * around.length * around.inner + first,
-                                std::min(width, around.inner - first), One());
-          } else if ((item + 1) * Few() <= around.outer) {
-            scan_lines<Rule, T>(scan, item * Few() * around.length, Few(), around.length);
-          } else {
-            for (std::int64_t line = item * Few(); line < around.outer; ++line) {
-              scan_lines<Rule, T>(scan, line * around.length, One(), One());
-            }
-          }
-        }
-      });
+      side_by_side ? std::clamp(round_up(lines / threads, 64), std::int64_t{256}, cpu::widest_scan)
+                   : 2;
+  const std::int64_t across = side_by_side ? around.inner : around.outer;
+  const std::int64_t strips = divide_up(across, width);
+  const cpu::Crew crew{threads, nullptr, 0, nanoseconds < cpu::brief_nanoseconds};
+  cpu::share_out(crew, lines / across * strips, [&](cpu::Items& items, std::byte* /*scratch*/) {
+    for (std::int64_t item = 0; items.take(item);) {
+      const std::int64_t plane = side_by_side ? item / strips : 0;
+      const std::int64_t first = (item - plane * strips) * width;
+      cpu::ScanLines part = whole;
+      part.length = around.length;
+      part.step = direction == Direction::forward ? around.inner : -around.inner;
+      part.count = std::min(width, across - first);
+      part.spacing = side_by_side ? 1 : around.length;
+      const std::int64_t start = plane * around.length + (part.step > 0 ? 0 : around.length - 1);
+      const std::int64_t offset = (start * around.inner + first * part.spacing) * size_of(type);
+      part.out += offset;
+      part.values += offset;
+      if (part.coefficients_vary) part.coefficients += offset;
+      kernel(part);
+    }
+  });
 }
 
-template <template <class> class Rule>
-Array scan(const char* operation, const Expression& values, const Expression* coefficients,
-           Axis along, Direction direction) {
+Array scan(const char* operation, Scan kind, const Expression& values,
+           const Expression* coefficients, Axis along, Direction direction) {
   const Shape& shape = values.shape();
   const int axis = resolve_axis(operation, along, shape);
   // An expression is evaluated into the result, and scanned there.
   const Node& node = node_of(values);
   const bool is_stored = node.kind == NodeKind::array && node.plain;
-  Array result = is_stored ? Array::allocate(values.dtype(), shape) : evaluate(values);
+  Array result = is_stored ? Array::allocate(node.type, shape) : evaluate(values);
   if (result->size == 0) return result;
   const std::byte* source = is_stored ? static_cast<const ArrayNode&>(node).data : result->data;
-  const Array factors =
-      coefficients != nullptr ? materialise(*coefficients) : full(values.dtype(), {}, 1);
-  const Scan work{result->data, source, factors->data, factors->size == 1, AroundAxis(shape, axis),
-                  direction};
-  with_type(values.dtype(), [&]<class Given>() {
-    using T = std::conditional_t<std::is_integral_v<Given>, scalar::Bits<Given>, Given>;
-    const FloatMode mode;
-    if constexpr (!std::is_integral_v<T> || sizeof(T) == 8 || std::is_same_v<Rule<T>, Linear<T>>)
-      run_scan<Rule<T>, T>(work);
-  });
+  const Array factors = coefficients != nullptr ? materialise(*coefficients) : Array(node.type);
+  const bool vary = coefficients == nullptr || coefficients->shape() == shape;
+  run_lines(
+      kind, node.type,
+      {result->data, source, coefficients != nullptr ? factors->data : source, vary, 0, 0, 0, 0},
+      AroundAxis(shape, axis), direction);
   engine::check_result(operation, *result);
   return result;
 }
@@ -160,11 +78,11 @@ Expression as_total(const Expression& x) { return cast(x, result_type(Gives::tot
 }  // namespace
 
 Array cumulative_sum(const Expression& x, Axis axis, Direction direction) {
-  return scan<Sum>("cumulative_sum", as_total(x), nullptr, axis, direction);
+  return scan("cumulative_sum", Scan::sum, as_total(x), nullptr, axis, direction);
 }
 
 Array cumulative_prod(const Expression& x, Axis axis, Direction direction) {
-  return scan<Product>("cumulative_prod", as_total(x), nullptr, axis, direction);
+  return scan("cumulative_prod", Scan::product, as_total(x), nullptr, axis, direction);
 }
 
 Array recurrence(const Expression& a, const Expression& b, Axis axis, Direction direction) {
@@ -176,8 +94,10 @@ Array recurrence(const Expression& a, const Expression& b, Axis axis, Direction 
   const auto whole = [&](const Expression& x) {
     return x.shape() == shape ? x : x.view(broadcast_map(x.shape(), shape));
   };
-  const Expression coefficients = a.shape().product() == 1 ? a : whole(a);
-  return scan<Linear>("recurrence", whole(b), &coefficients, axis, direction);
+  const Expression coefficients = a.shape().product() == 1 && shape.product() > cpu::widest_scan
+                                      ? a.reshape({}).view(broadcast_map({}, {cpu::widest_scan}))
+                                      : whole(a);
+  return scan("recurrence", Scan::recurrence, whole(b), &coefficients, axis, direction);
 }
 
 Expression diff(const Expression& x, Axis along, std::int64_t order) {

@@ -13,10 +13,10 @@ namespace onepass::core {
 ONEPASS_API Array evaluate(const Expression& value);
 
 /// Writes through `destination`, broadcasting the value and converting it to the array's type.
-ONEPASS_API void write(const Array& destination, const Expression& value);
+ONEPASS_DIRECT void write(const Array& destination, const Expression& value);
 
 /// As `write` where the shapes are equal; otherwise `destination` gets new storage.
-ONEPASS_API void assign(Array& destination, const Expression& value);
+ONEPASS_DIRECT void assign(Array& destination, const Expression& value);
 
 /// Takes the source's storage, unless that would detach a view of the destination.
 ONEPASS_API void assign_by_move(Array& destination, Array& source);

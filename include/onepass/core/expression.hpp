@@ -47,7 +47,7 @@ struct Argument {
   Argument(Expression&& expression);
 };
 
-ONEPASS_API void release(Reference reference) noexcept;
+ONEPASS_DIRECT void release(Reference reference) noexcept;
 
 /// A formula over arrays and scalars, not yet evaluated. It keeps its arrays alive. Copies share
 /// it, and an operation on a temporary extends it in place.
@@ -95,6 +95,10 @@ inline Argument::Argument(Expression&& expression)
 ONEPASS_API Reference build(Signature signature, Argument a);
 ONEPASS_API Reference build(Signature signature, Argument a, Argument b);
 ONEPASS_API Reference build(Signature signature, Argument a, Argument b, Argument c);
+
+/// The same, where the arguments' kinds are known. Neither is `named`, and one is no scalar.
+template <Argument::Kind A, Argument::Kind B>
+ONEPASS_DIRECT Reference build_from(Signature signature, Argument a, Argument b);
 
 /// An element-wise operation, typed at run time. Scalars are weak.
 ONEPASS_API Expression operate(Op op, Argument a);

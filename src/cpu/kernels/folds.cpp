@@ -161,7 +161,7 @@ struct Rows {
   /// The first `count` lanes, and the identity in the others.
   static HWY_INLINE V load(const std::byte* in, std::int64_t count) {
     if (count >= lanes) return load(in);
-    if (count <= 0) return identity();
+
     const auto wanted = hn::FirstN(d, count);
 #if HWY_MEM_OPS_MIGHT_FAULT
     T some[lanes] = {};
@@ -174,16 +174,30 @@ struct Rows {
     return hn::IfThenElse(wanted, signed_for_fold(loaded), identity());
   }
 
+  static HWY_INLINE V join(V first, V second) {
+    return ordered ? pairs(first, second) : lanewise(first, second);
+  }
+
   /// Each lane of the result folds `Vectors` adjacent elements.
-  template <int Vectors, class... Count>
-  static HWY_INLINE V tree(const std::byte* in, Count... count) {
+  template <int Vectors>
+  static HWY_INLINE V tree(const std::byte* in) {
     if constexpr (Vectors == 1) {
-      return load(in, count...);
+      return load(in);
+    } else {
+      return join(tree<Vectors / 2>(in), tree<Vectors / 2>(in + Vectors / 2 * lanes * size));
+    }
+  }
+
+  /// The same where only `count` elements are left, at least one.
+  template <int Vectors>
+  static HWY_INLINE V tree(const std::byte* in, std::int64_t count) {
+    if constexpr (Vectors == 1) {
+      return load(in, count);
     } else {
       constexpr std::int64_t half = Vectors / 2 * lanes;
-      const V first = tree<Vectors / 2>(in, count...);
-      const V second = tree<Vectors / 2>(in + half * size, (count - half)...);
-      return ordered ? pairs(first, second) : lanewise(first, second);
+      const std::int64_t whole = count > half ? half : 0;
+      const V rest = tree<Vectors / 2>(in + whole * size, count - whole);
+      return whole != 0 ? join(tree<Vectors / 2>(in), rest) : join(rest, identity());
     }
   }
 
@@ -192,7 +206,8 @@ struct Rows {
     if (count <= lanes) return tree<1>(in, count);
     if (count <= 2 * lanes) return tree<2>(in, count);
     if (count <= 4 * lanes) return tree<4>(in, count);
-    return count <= 8 * lanes ? tree<8>(in, count) : shrink_long(in, count);
+    if (count <= 8 * lanes) return tree<8>(in, count);
+    return count <= 16 * lanes ? tree<16>(in, count) : shrink_long(in, count);
   }
 
   static HWY_NOINLINE V shrink_long(const std::byte* in, std::int64_t count) {

@@ -46,6 +46,7 @@ const KernelTable& kernels_for(Target target) {
     add_cast_kernels(target, table);
     add_copy_kernels(target, table);
     add_fold_kernels(target, table);
+    add_scan_kernels(target, table);
     add_pixel_kernels(target, table);
     add_product_kernels(target, table);
     ready = true;

@@ -48,6 +48,26 @@ struct Folds {
   FoldKernel each_column = nullptr;
 };
 
+enum class Scan : std::uint8_t { sum, product, recurrence };
+
+inline constexpr std::int64_t widest_scan = 512;
+
+/// Up to `widest_scan` lines that are neighbours in memory, or one or two that are not. The three
+/// arrays have one layout, in elements, and `out` may be `values`.
+struct ScanLines {
+  std::byte* out;
+  const std::byte* values;
+  const std::byte* coefficients;
+  /// If not, there is one for each line, adjacent.
+  bool coefficients_vary;
+  std::int64_t length;
+  std::int64_t step;
+  std::int64_t count;
+  std::int64_t spacing;
+};
+
+using ScanKernel = void (*)(const ScanLines& lines);
+
 /// Indexed by the operation, then the type that it computes in. Missing kernels are null.
 struct KernelTable {
   TileKernel elementwise[core::op_count][dtype_count][3] = {};
@@ -55,6 +75,7 @@ struct KernelTable {
   CopyKernel copies[dtype_count] = {};
   PositionKernel positions = nullptr;
   Folds folds[core::op_count][dtype_count] = {};
+  ScanKernel scans[3][dtype_count] = {};
   ProductKernels products[dtype_count] = {};  ///< by `product_type`
 
   TileKernel& at(Op op, DType type, Single single = Single::neither) {
@@ -75,6 +96,7 @@ void add_arithmetic_kernels(Target target, KernelTable& table);
 void add_cast_kernels(Target target, KernelTable& table);
 void add_copy_kernels(Target target, KernelTable& table);
 void add_fold_kernels(Target target, KernelTable& table);
+void add_scan_kernels(Target target, KernelTable& table);
 void add_pixel_kernels(Target target, KernelTable& table);
 void add_product_kernels(Target target, KernelTable& table);
 /// Replaces the scalar loops of the maths functions, where there is a vector routine.
