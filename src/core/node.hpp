@@ -77,8 +77,10 @@ inline bool same_shape(const Node& a, const Node& b) {
          (a.packed_extents != unpacked || *a.extents == *b.extents);
 }
 
+inline constexpr Reference borrowed_tag = 1;
+
 inline Node* node_of(Reference reference) {
-  return reinterpret_cast<Node*>(reference & ~Reference{1});
+  return reinterpret_cast<Node*>(reference & ~borrowed_tag);
 }
 
 inline Reference adopt(const Node* node) { return reinterpret_cast<Reference>(node); }
@@ -95,7 +97,7 @@ inline bool is_home(const Node* node) {
 inline Reference borrow_at_home(Node* node) {
   node->borrowed.store(node->borrowed.load(std::memory_order_relaxed) + 1,
                        std::memory_order_relaxed);
-  return adopt(node) | 1;
+  return adopt(node) | borrowed_tag;
 }
 
 /// A reference to a node whose handle is alive.
@@ -108,7 +110,7 @@ inline bool is_unique(const Node* node) {
 /// Gives up a reference, and adds the node to `dead` if it was the last.
 inline void drop(Reference reference, Node*& dead) {
   Node* node = node_of(reference);
-  if ((reference & 1) != 0 && is_home(node)) [[likely]] {
+  if ((reference & borrowed_tag) != 0 && is_home(node)) [[likely]] {
     node->borrowed.store(node->borrowed.load(std::memory_order_relaxed) - 1,
                          std::memory_order_release);
   } else if (is_unique(node) || node->shared.fetch_sub(1, std::memory_order_acq_rel) == 1) {

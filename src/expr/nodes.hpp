@@ -101,9 +101,9 @@ struct Fragment final : Node, Pooled<Fragment> {
   }
 
   /// The same for an array that has axes.
-  void push_array(const ArrayNode& array, Reference reference) {
-    plain &= array.plain;
-    push_entry(reference, Entry::code_of(Entry::Leaf::node, array.type));
+  void push_array(Reference reference, DType element, bool is_plain) {
+    plain &= is_plain;
+    push_entry(reference, Entry::code_of(Entry::Leaf::node, element));
   }
 
   /// Takes over the other's references.

@@ -10,16 +10,22 @@ namespace {
 
 using Kind = Argument::Kind;
 
+// Each operand says whether it `fits`, is appended, and then `settle`s who owns what.
+
 struct ScalarOperand {
   Scalar value;
 
   explicit ScalarOperand(Argument argument) : value(argument.payload, argument.type) {}
   static bool fits(const Node& /*host*/, int& room) { return --room >= 0; }
   void append_to(Fragment& host) const { host.push_scalar(value); }
+  void settle() const {}
 };
 
 struct ArrayOperand {
   ArrayNode& array;
+  // Read before anything is written, so that the compiler can keep the fragment in registers.
+  DType type = array.type;
+  bool plain = array.plain;
 
   explicit ArrayOperand(Argument argument)
       : array(node_of(*reinterpret_cast<const Descriptor*>(argument.payload))) {}
@@ -27,7 +33,10 @@ struct ArrayOperand {
     return --room >= 0 && surely_same_shape(host, array) && array.packed_extents != 0 &&
            is_home(&array);
   }
-  void append_to(Fragment& host) const { host.push_array(array, borrow_at_home(&array)); }
+  void append_to(Fragment& host) const {
+    host.push_array(adopt(&array) | borrowed_tag, type, plain);
+  }
+  void settle() const { borrow_at_home(&array); }
 };
 
 struct TemporaryOperand {
@@ -42,10 +51,8 @@ struct TemporaryOperand {
     return is_own_fragment() && (room -= fragment().size) >= 0 && surely_same_shape(host, *node) &&
            Fragment::can_push(2);
   }
-  void append_to(Fragment& host) const {
-    host.push_all(fragment());
-    Fragment::push(&fragment());
-  }
+  void append_to(Fragment& host) const { host.push_all(fragment()); }
+  void settle() const { Fragment::push(&fragment()); }
 };
 
 /// Appends to a temporary, or gives 0.
@@ -58,6 +65,7 @@ template <class... Operands>
   if (room < 0 || !(others.fits(host, room) && ...)) return 0;
   (others.append_to(host), ...);
   host.push_step(signature, swapped);
+  (others.settle(), ...);
   return adopt(&host);
 }
 
@@ -71,6 +79,7 @@ template <class... Operands>
   host.share_shape(shaped.array);
   (operands.append_to(host), ...);
   host.push_step(signature, false);
+  (operands.settle(), ...);
   return adopt(&host);
 }
 
@@ -122,9 +131,10 @@ Reference build_from(Signature signature, Argument a, Argument b) {
   return build_in_general(signature, a, b);
 }
 
-#define ONEPASS_MIXTURES(X)                                                                      \
-  X(array, array)                                                                                \
-  X(array, scalar) X(array, temporary) X(scalar, array) X(scalar, temporary) X(temporary, array) \
+#define ONEPASS_MIXTURES(X)                                                     \
+  X(array, array)                                                               \
+  X(array, scalar)                                                              \
+  X(array, temporary) X(scalar, array) X(scalar, temporary) X(temporary, array) \
       X(temporary, scalar) X(temporary, temporary)
 
 #define ONEPASS_ROW(first, second) \
