@@ -36,6 +36,7 @@ class ReducePass final : public PreparedPass {
     reduced_ = make_nest(shape, pass.reduced, streams, inputs);
     length_ = total_extent(reduced_);
     way_ = choose_way(streams);
+    if (kept_.back().extent * length_ < 128) lengthen_strips();
     if (way_ == Way::long_rows && reduced_.size() == 1)
       reduced_.insert(reduced_.begin(), unit_loop(streams.size()));
 
@@ -137,6 +138,17 @@ class ReducePass final : public PreparedPass {
     return reduced_.size() == 1 && length_ <= longest_row_fold ? Way::short_rows : Way::long_rows;
   }
 
+  /// Tiny blocks are all overhead, so strips run along a longer kept loop instead, and take turns
+  /// over the same memory.
+  void lengthen_strips() {
+    const auto longer = std::ranges::find_if(kept_.rbegin(), kept_.rend(),
+                                             [](const Loop& loop) { return loop.extent >= 64; });
+    if (longer == kept_.rend() || longer == kept_.rbegin()) return;
+    std::rotate(longer.base() - 1, longer.base(), kept_.end());
+    way_ = Way::columns;
+    lines_take_turns_ = true;
+  }
+
   std::size_t row_loop() const { return reduced_.size() - (way_ == Way::columns ? 1 : 2); }
 
   void choose_block() {
@@ -193,8 +205,13 @@ class ReducePass final : public PreparedPass {
   /// Points the runner at a strip's first element, and returns the strip's width.
   std::int64_t enter(const Work& work, std::int64_t strip) const {
     const std::int64_t across = kept_.back().extent;
-    const std::int64_t line = strip < strips_per_line_ ? 0 : strip / strips_per_line_;
-    const std::int64_t first = (strip - line * strips_per_line_) * strip_;
+    std::int64_t line = strip < strips_per_line_ ? 0 : strip / strips_per_line_;
+    std::int64_t first = (strip - line * strips_per_line_) * strip_;
+    if (lines_take_turns_) {
+      const std::int64_t lines = strips_ / strips_per_line_;
+      line = strip % lines;
+      first = strip / lines * strip_;
+    }
     find_origins(work.bindings, work.runner.origins());
     seek(kept_, line * across + first, work.runner.origins());
     return std::min(strip_, across - first);
@@ -309,6 +326,7 @@ class ReducePass final : public PreparedPass {
   Nest kept_;
   Nest reduced_;
   Way way_;
+  bool lines_take_turns_ = false;
   std::vector<Fold> folds_;
   std::int64_t length_;  // of the reduced index
   std::int64_t strip_ = 1;
