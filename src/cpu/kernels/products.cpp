@@ -102,6 +102,7 @@ void multiply_tiles(const Tile& tile, const Scales& scales, const std::byte* a, 
   const D d;
   const std::int64_t a_row = tile.a_row;  // no store can alias a copy
   const std::int64_t c_row = tile.c_row;
+  const bool is_scaled = load_element<hn::TFromD<D>>(&scales.alpha) != 1;
   const Part<D> last(tile.columns - (Vectors - 1) * lanes_of<D>);
   const auto read = [&](const std::byte* row, int j) HWY_ATTR {
     return j + 1 < Vectors ? load(d, row + j * bytes_of<D>) : last.read(row + j * bytes_of<D>);
@@ -129,9 +130,11 @@ void multiply_tiles(const Tile& tile, const Scales& scales, const std::byte* a, 
         }
       }
     }
-    const V alpha = splat(d, &scales.alpha);
-    ONEPASS_UNROLL for (int i = 0; i < Rows; ++i) {
-      ONEPASS_UNROLL for (int j = 0; j < Vectors; ++j) sums[i][j] = hn::Mul(alpha, sums[i][j]);
+    if (is_scaled) {
+      const V alpha = splat(d, &scales.alpha);
+      ONEPASS_UNROLL for (int i = 0; i < Rows; ++i) {
+        ONEPASS_UNROLL for (int j = 0; j < Vectors; ++j) sums[i][j] = hn::Mul(alpha, sums[i][j]);
+      }
     }
     // All loads come first, as one would wait for a partial store that it merely comes near.
     if (scales.adds) {
