@@ -69,7 +69,7 @@ template <class Handle, class Body>
 onepass_status make(const char* function, Handle** result, Body&& body) noexcept {
   return guard(function, [&](Call call) {
     *call.present(result, "result") = nullptr;
-    *result = new Handle{body(call)};
+    *result = new Handle{body(call)};  // NOLINT(bugprone-unhandled-exception-at-new): `guard` does
   });
 }
 

@@ -41,7 +41,7 @@ target_include_directories(onepass_fortran SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY
 target_compile_options(onepass_fortran PRIVATE
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-plt;-fno-fast-math>"
   "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-frecursive;-fno-semantic-interposition>"
-  $<$<COMPILE_LANG_AND_ID:Fortran,LLVMFlang>:-fPIC>)
+  "$<$<COMPILE_LANG_AND_ID:Fortran,LLVMFlang>:-fPIC;-Wno-interoperability>")
 # A tensor is known to be a variable by its address. gfortran may give an inlined function's result
 # the stack slot of the variable that it was computed in, and then frees it in mid-statement.
 if(CMAKE_Fortran_COMPILER_ID STREQUAL "GNU")
