@@ -45,6 +45,15 @@ TEST_F(Work, ARepeatedTermIsComputedOnce) {
   EXPECT_EQ(calls_, 3000);
 }
 
+TEST_F(Work, APlanForDistinctTensorsIsNotReusedForOneGivenTwice) {
+  const Tensor<double> a = ones({5000});
+  const Tensor<double> b = ones({5000});
+  const std::string distinct = explain(exp(a) + exp(b));
+  const std::string repeated = explain(exp(a) + exp(a));
+  EXPECT_NE(distinct.find("exp"), distinct.rfind("exp"));
+  EXPECT_EQ(repeated.find("exp"), repeated.rfind("exp"));
+}
+
 TEST_F(Work, ACostlyBroadcastTermIsComputedAtItsOwnSize) {
   EXPECT_EQ(calls_for(counted({200}) + ones({300, 200})), 200);
   EXPECT_EQ(calls_for(counted({300, 1}) + ones({300, 200})), 300);

@@ -4,38 +4,47 @@
 tools/fit_maths.py | clang-format > src/cpu/kernels/maths_constants.hpp
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import mpmath as mp
+
+Real = Any  # an mpmath number, or one that converts to it
+Reals = list[Real]
+Function = Callable[[Real], Real]
 
 mp.mp.dps = 100
 HALF = mp.mpf(1) / 2
 DIGAMMA_ROOT = mp.findroot(mp.digamma, 1.46)
 
 
-def rounded(value, bits):
+def rounded(value: Real, bits: int) -> Real:
     with mp.workprec(bits):
         return +value
 
 
-def split(value, *widths):
+def split(value: Real, *widths: int) -> Reals:
     """Parts of these many bits that add up to the value."""
-    parts = []
+    parts: Reals = []
     for bits in widths:
         parts.append(rounded(value - sum(parts), bits))
     return parts
 
 
-def nodes(low, high, count):
+def nodes(low: Real, high: Real, count: int) -> Reals:
     angles = (mp.mpf(2 * i + 1) / (2 * count) for i in range(count))
     return [low + (high - low) * (1 - mp.cospi(angle)) / 2 for angle in angles]
 
 
-def least_squares(rows, values, weights):
-    a = mp.matrix([[w * entry for entry in row] for row, w in zip(rows, weights)])
-    b = mp.matrix([w * value for value, w in zip(values, weights)])
+def least_squares(rows: list[Reals], values: Reals, weights: Reals) -> Reals:
+    a = mp.matrix([[w * entry for entry in row] for row, w in zip(rows, weights, strict=True)])
+    b = mp.matrix([w * value for value, w in zip(values, weights, strict=True)])
     return list(mp.lu_solve(a.T * a, a.T * b))
 
 
-def polynomial(f, low, high, terms, bits, weight):
+def polynomial(
+    f: Function, low: Real, high: Real, terms: int, bits: int, weight: Function
+) -> Reals:
     """Nearly minimises weight * error. Each coefficient makes up for the rounding of the last."""
     xs = nodes(low, high, 8 * terms)
     rest = [f(x) for x in xs]
@@ -44,24 +53,25 @@ def polynomial(f, low, high, terms, bits, weight):
     for k in range(terms):
         rows = [[x**power for power in range(k, terms)] for x in xs]
         result.append(rounded(least_squares(rows, rest, weights)[0], bits))
-        rest = [y - result[k] * x**k for x, y in zip(xs, rest)]
+        rest = [y - result[k] * x**k for x, y in zip(xs, rest, strict=True)]
     return result
 
 
-def rational(f, xs, top, bottom):
+def rational(f: Function, xs: Reals, top: int, bottom: int) -> tuple[Reals, Reals]:
     """P / Q with Q(0) = 1, by reweighting the linearised problem."""
     ys = [f(x) for x in xs]
     rows = [
-        [x**k for k in range(top)] + [-y * x**k for k in range(1, bottom)] for x, y in zip(xs, ys)
+        [x**k for k in range(top)] + [-y * x**k for k in range(1, bottom)]
+        for x, y in zip(xs, ys, strict=True)
     ]
     q = [mp.binomial(bottom - 1, k) for k in range(bottom)]
     for _ in range(6):
         solution = least_squares(rows, ys, [1 / mp.polyval(q[::-1], x) for x in xs])
-        p, q = solution[:top], [1] + solution[top:]
+        p, q = solution[:top], [1, *solution[top:]]
     return p, q
 
 
-def odd_series(f, reach, terms, bits):
+def odd_series(f: Function, reach: Real, terms: int, bits: int) -> Reals:
     """P such that f(x) = x + x^3 P(x^2)."""
     return polynomial(
         lambda z: (f(mp.sqrt(z)) / mp.sqrt(z) - 1) / z,
@@ -73,14 +83,14 @@ def odd_series(f, reach, terms, bits):
     )
 
 
-def exp_series(reach, terms, bits):
+def exp_series(reach: Real, terms: int, bits: int) -> Reals:
     return polynomial(
         lambda r: (mp.expm1(r) - r) / r**2, -reach, reach, terms, bits, lambda r: r**2 / mp.exp(r)
     )
 
 
-def declare(comment, name, values, bits=53):
-    def literal(value):
+def declare(comment: str, name: str, values: Reals, bits: int = 53) -> None:
+    def literal(value: Real) -> str:
         digits, exponent = float(rounded(value, bits)).hex().split("p")
         return f"{digits.rstrip('0').rstrip('.')}p{exponent}{'F' if bits == 24 else ''}"
 
@@ -91,7 +101,17 @@ def declare(comment, name, values, bits=53):
     print(f"{{{', '.join(map(literal, values))}}};")
 
 
-def elementary(element, bits, steps, exp, short_exp, log, sin, asin, tanh):
+def elementary(
+    element: str,
+    bits: int,
+    steps: int,
+    exp: int,
+    short_exp: int,
+    log: int,
+    sin: int,
+    asin: int,
+    tanh: int,
+) -> None:
     print(f"\ntemplate <>\nstruct Constants<{element}> {{")
     reach = mp.mpf("0.3467")
     for comment, name, values in [
@@ -113,16 +133,16 @@ def elementary(element, bits, steps, exp, short_exp, log, sin, asin, tanh):
     print("};")
 
 
-def gamma():
-    def digamma_rest(x):
+def gamma() -> None:
+    def digamma_rest(x: Real) -> Real:
         d = x - DIGAMMA_ROOT
         return (mp.digamma(x + 1) - 1 / DIGAMMA_ROOT - mp.log1p(d / 2)) / d
 
-    def stirling_rest(z):
+    def stirling_rest(z: Real) -> Real:
         x = 1 / mp.sqrt(z)
         return (mp.loggamma(x) - (x - HALF) * mp.log(x) + x - mp.log(2 * mp.pi) / 2) * x
 
-    def ratio(comment, name, p, q):
+    def ratio(comment: str, name: str, p: Reals, q: Reals) -> None:
         declare(comment, name + "_p", p)
         declare("", name + "_q", q)
 

@@ -3,6 +3,7 @@
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/task_arena.h>
 #include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <chrono>
@@ -36,6 +37,18 @@ void relax(int spins) {
 #endif
 }
 
+/// The kernel tends to wake a thread on its waker's core, and can take a second to part two that
+/// spin there. So a helper that finds itself on the caller's core moves.
+void leave_core(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof(allowed), &allowed) != 0)
+    return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof(others), &others) == 0)
+    sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
 /// Helpers are tasks in a private oneTBB arena. One stays for the next call, which then reaches it
 /// in a tenth of the time that a new task takes. A call waits only for helpers that joined it, and
 /// one call at a time has the pool, so that all callers share one budget.
@@ -59,6 +72,7 @@ class Pool {
       shares_[i].next.store(count * i / threads, std::memory_order_relaxed);
     }
     job_ = {worker, context, core::divide_up(count, 16 * threads), crew.scratch_bytes, threads};
+    callers_core_.store(sched_getcpu(), std::memory_order_relaxed);
     door_ = (door_.load(std::memory_order_relaxed) + next_call) | open;
     summon(threads, crew.is_brief);
     work(0, crew.scratch);
@@ -127,7 +141,10 @@ class Pool {
     Clock::time_point deadline = Clock::now() + linger;
     for (int spins = 0;; relax(spins++)) {
       std::uint64_t door = door_.load(std::memory_order_relaxed);
-      if (is_new(door)) __builtin_prefetch(&shares_[helper], 1);
+      if (is_new(door) || spins == 0) {
+        leave_core(callers_core_.load(std::memory_order_relaxed));
+        __builtin_prefetch(&shares_[helper], 1);
+      }
       if (is_new(door) && door_.compare_exchange_strong(door, door + 1)) {
         last_call = door / next_call;
         const bool is_wanted = helper < job_.threads;
@@ -166,6 +183,7 @@ class Pool {
 
   alignas(core::cache_line) std::atomic<std::uint64_t> door_ = 0;
   Job job_{};
+  std::atomic<int> callers_core_ = -1;
   alignas(core::cache_line) tbb::task_arena arena_;
   std::vector<Items::Share> shares_;
   std::vector<std::atomic<bool>> present_;

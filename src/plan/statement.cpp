@@ -56,12 +56,14 @@ void Statement::read(std::span<const Output> outputs) {
     }
   }
   structure_size_ = key_.size();
+  find_repeats();
   find_overlaps();
 }
 
 void Statement::replace_operands(std::vector<Operand> operands) {
   operands_ = std::move(operands);
   key_.resize(structure_size_);
+  find_repeats();
   find_overlaps();
 }
 
@@ -140,6 +142,21 @@ void Statement::add_term(const Term& term) {
   }
   for_each_child(term, [this](const Node& child) { add_child(child); });
   if (term.callable) add_operand(term.callable.get(), adopt(&term));
+}
+
+// A plan for distinct operands is right for equal ones too, but computes their terms twice. Where
+// that costs more than looking does, which operands are equal is part of the key.
+void Statement::find_repeats() {
+  const auto is_large = [](const Operand& operand) {
+    return operand.array != nullptr && operand.array->size >= 4096;
+  };
+  if (operands_.size() > 64 || std::ranges::none_of(operands_, is_large)) return;
+  const auto inputs = operands_.begin() + output_count_;
+  for (auto operand = inputs; operand != operands_.end(); ++operand) {
+    if (operand->array == nullptr) continue;
+    key_.push_back(std::ranges::find(inputs, operand, operand->identity, &Operand::identity) -
+                   inputs);
+  }
 }
 
 void Statement::find_overlaps() {

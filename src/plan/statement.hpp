@@ -69,6 +69,7 @@ class Statement {
   void add_fragment(const core::Fragment& fragment);
   void add_term(const core::Term& term);
   void add_dims(const Dims& dims);
+  void find_repeats();
   void find_overlaps();
 
   std::vector<std::uint64_t> key_;
