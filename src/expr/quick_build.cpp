@@ -131,11 +131,12 @@ Reference build_from(Signature signature, Argument a, Argument b) {
   return build_in_general(signature, a, b);
 }
 
-#define ONEPASS_MIXTURES(X)                                                     \
-  X(array, array)                                                               \
-  X(array, scalar)                                                              \
-  X(array, temporary) X(scalar, array) X(scalar, temporary) X(temporary, array) \
-      X(temporary, scalar) X(temporary, temporary)
+// clang-format off
+#define ONEPASS_MIXTURES(X)                                       \
+  X(array, array)     X(array, scalar)     X(array, temporary)    \
+  X(scalar, array)                         X(scalar, temporary)   \
+  X(temporary, array) X(temporary, scalar) X(temporary, temporary)
+// clang-format on
 
 #define ONEPASS_ROW(first, second) \
   template Reference build_from<Kind::first, Kind::second>(Signature, Argument, Argument);

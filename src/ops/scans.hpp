@@ -18,14 +18,16 @@ struct RunningSum {
   static constexpr State initial = State(-0.0);
 
   template <int Count>
-  ONEPASS_SCALAR static void next(State& total, State& lost, T* values, const T* /*coefficients*/, bool /*is_first*/) {
+  ONEPASS_SCALAR static void next(State& total, State& lost, T* values, const T* /*coefficients*/,
+                                  bool /*is_first*/) {
     State sums[Count];
     for (int i = 0; i < Count; ++i) sums[i] = State(values[i]);
     if constexpr (Count == 4) sums[3] = add(sums[2], sums[3]);
     if constexpr (Count > 1) sums[1] = add(sums[0], sums[1]);
     for (int i = 2; i < Count; ++i) sums[i] = add(sums[1], sums[i]);
     constexpr bool compensates = std::is_same_v<T, double>;
-    for (int i = 0; i < Count; ++i) values[i] = T(add(total, compensates ? add(lost, sums[i]) : sums[i]));
+    for (int i = 0; i < Count; ++i)
+      values[i] = T(add(total, compensates ? add(lost, sums[i]) : sums[i]));
     const State before = total;
     total = add(total, sums[Count - 1]);
     if constexpr (compensates) {
@@ -42,7 +44,8 @@ struct RunningProduct {
   static constexpr State initial = 1;
 
   template <int Count>
-  ONEPASS_SCALAR static void next(State& total, State& /*lost*/, T* values, const T* /*coefficients*/, bool /*is_first*/) {
+  ONEPASS_SCALAR static void next(State& total, State& /*lost*/, T* values,
+                                  const T* /*coefficients*/, bool /*is_first*/) {
     for (int i = 0; i < Count; ++i) values[i] = T(total = multiply(total, State(values[i])));
   }
 };
@@ -54,7 +57,8 @@ struct Recurrence {
   static constexpr State initial = 0;
 
   template <int Count>
-  ONEPASS_SCALAR static void next(State& last, State& /*lost*/, T* values, const T* coefficients, bool is_first) {
+  ONEPASS_SCALAR static void next(State& last, State& /*lost*/, T* values, const T* coefficients,
+                                  bool is_first) {
     for (int i = 0; i < Count; ++i) {
       const T product = T(multiply(State(coefficients[i]), last));
       if (i > 0 || !is_first) values[i] = T(add(State(product), State(values[i])));

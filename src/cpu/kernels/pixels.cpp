@@ -125,7 +125,7 @@ class Multiplier {
 
   static HWY_INLINE V high_half(V x) {
     // AVX2 has no signed shift of 64 bits, and `product` does not need one.
-    const hn::ScalableTag<std::conditional_t<bits == 32, std::uint64_t, Lane>> d;
+    const hn::ScalableTag<std::conditional_t<bits == 32, std::uint64_t, Lane> > d;
     return hn::BitCast(Wide(), hn::ShiftRight<bits>(hn::BitCast(d, x)));
   }
 

@@ -15,7 +15,8 @@ namespace onepass::cpu::HWY_NAMESPACE {
 namespace {
 
 /// `Lines` is their number, or 0 for any number of neighbours.
-template <class Rule, class T, int Lines, bool Varying = true> struct Scanner {
+template <class Rule, class T, int Lines, bool Varying = true>
+struct Scanner {
   typename Rule::State totals[Lines == 0 ? widest_scan : Lines];
   typename Rule::State lost[Lines == 0 ? widest_scan : Lines];
 
@@ -28,10 +29,12 @@ template <class Rule, class T, int Lines, bool Varying = true> struct Scanner {
       T coefficients[Count];
       for (int i = 0; i < Count; ++i) {
         values[i] = core::load_element<T>(lines.values, first + i * lines.step);
-        coefficients[i] = core::load_element<T>(lines.coefficients, Varying ? first + i * lines.step : line);
+        coefficients[i] =
+            core::load_element<T>(lines.coefficients, Varying ? first + i * lines.step : line);
       }
       Rule::template next<Count>(totals[line], lost[line], values, coefficients, IsFirst);
-      for (int i = 0; i < Count; ++i) core::store_element(lines.out, first + i * lines.step, values[i]);
+      for (int i = 0; i < Count; ++i)
+        core::store_element(lines.out, first + i * lines.step, values[i]);
     }
   }
 
@@ -47,10 +50,11 @@ template <class Rule, class T, int Lines, bool Varying = true> struct Scanner {
   }
 };
 
-template <class Rule, class T, bool Varying = true> void scan(const ScanLines& lines) {
- if constexpr (Varying && std::is_same_v<Rule, scalar::Recurrence<T>>) {
- if (!lines.coefficients_vary) return scan<Rule, T, false>(lines);
- }
+template <class Rule, class T, bool Varying = true>
+void scan(const ScanLines& lines) {
+  if constexpr (Varying && std::is_same_v<Rule, scalar::Recurrence<T>>) {
+    if (!lines.coefficients_vary) return scan<Rule, T, false>(lines);
+  }
   if (lines.spacing == 1 && lines.count > 1) return Scanner<Rule, T, 0, Varying>::run(lines);
   if (lines.count == 2) return Scanner<Rule, T, 2, Varying>::run(lines);
   Scanner<Rule, T, 1, Varying>::run(lines);
@@ -82,7 +86,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace onepass::cpu {
 
-void add_scan_kernels(Target target, KernelTable& table) { ONEPASS_FOR_TARGET(target, add_scans)(table); }
+void add_scan_kernels(Target target, KernelTable& table) {
+  ONEPASS_FOR_TARGET(target, add_scans)(table);
+}
 
 }  // namespace onepass::cpu
 #endif
