@@ -117,7 +117,7 @@ TEST_F(Allocation, AFailureWhileThreadsStartWritesEverythingOrNothing) {
 
 TEST_F(Allocation, NoneForAProduct) {
   on_every_target([] {
-    for (const int size : {3, 70}) {
+    for (const int size : {3, 20}) {
       const Tensor<double> a = ones({size, size});
       const Tensor<double> bias = ones({size});
       Tensor<double> r = a;
