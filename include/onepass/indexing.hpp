@@ -54,6 +54,7 @@ auto nonzero(const X& x) {
   using Positions = Tensor<std::enable_if_t<Operand<X>, std::int64_t>>;
   const core::Array flat = core::flat_nonzero(x.untyped());
   std::vector<Positions> result;
+  result.reserve(static_cast<std::size_t>(x.rank()));
   for (int axis = 0; axis < x.rank(); ++axis) {
     result.emplace_back(core::unravel(flat, x.shape(), axis));
   }
@@ -65,6 +66,7 @@ namespace detail {
 template <class Range>
 std::vector<core::Expression> untyped_parts(const Range& parts) {
   std::vector<core::Expression> result;
+  result.reserve(parts.size());
   for (const auto& part : parts) result.emplace_back(part.untyped());
   return result;
 }

@@ -86,7 +86,7 @@ class ONEPASS_API Kernel {
   /// swapped since it was bound.
   void run() const;
   /// Runs a part of `window()` on the calling thread. Threads may run disjoint parts at once.
-  void run(const Window& window) const;
+  void run(const Window& part) const;
 
   /// All of the first destination.
   Window window() const;

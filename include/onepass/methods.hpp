@@ -189,7 +189,8 @@ class Methods {
     } else {
       receiver = onepass::broadcast_to(result, receiver.shape());
     }
-    return receiver;
+    return receiver;  // NOLINT(bugprone-return-const-ref-from-parameter): it is the caller's
+                      // `*this`
   }
 };
 

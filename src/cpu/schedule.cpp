@@ -138,7 +138,13 @@ class Scheduler {
         layers_[argument] = std::max(layers_[argument], layer);
       }
     }
-    std::ranges::stable_sort(values, std::greater(), [this](int value) { return layers_[value]; });
+    std::vector<std::array<int, 3>> keyed;
+    keyed.reserve(values.size());
+    for (const int value : values)
+      keyed.push_back({-layers_[value], static_cast<int>(keyed.size()), value});
+    std::ranges::sort(keyed);
+    std::ranges::transform(keyed, values.begin(),
+                           [](const std::array<int, 3>& key) { return key[2]; });
   }
 
   Schedule finish(const std::vector<int>& order) {

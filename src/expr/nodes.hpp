@@ -159,8 +159,9 @@ struct Term final : Node, Pooled<Term> {
   bool flag = false;
   std::unique_ptr<Callable> callable;
 
-  Term(NodeKind node_kind, DType dtype, const Shape& shape) : Node(node_kind, dtype, &map.shape) {
+  Term(NodeKind node_kind, DType dtype, const Shape& shape) : Node(node_kind, dtype, nullptr) {
     map.shape = shape;
+    extents = &map.shape;
     packed_extents = pack(shape);
   }
 

@@ -197,7 +197,7 @@ ONEPASS_SCALAR To convert(From value) {
     return convert<To>(float(value));
   } else if constexpr (Float<From> && Int<To>) {
     using Limits = std::numeric_limits<To>;
-    constexpr From past = From(2) * From(Limits::max() / 2 + 1);
+    constexpr From past = From(2) * From((Limits::max() >> 1) + 1);
     constexpr From lowest = From(Limits::min());
     From inside = value > lowest ? value : lowest;
     inside = value < past ? inside : From(0);

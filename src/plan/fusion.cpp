@@ -294,7 +294,8 @@ class Fusion {
     std::int64_t total = 0;
     for (const int wanted : own.demands) {
       const int pass = demands_[wanted].pass;
-      if ((work[pass] += size(pass)) > elements) return true;
+      work[pass] += size(pass);
+      if (work[pass] > elements) return true;
       total = std::min(total + size(pass), 2 * elements);
     }
     // Small parts, as in an image pyramid, would multiply the code without adding to the work.

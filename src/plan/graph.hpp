@@ -103,7 +103,7 @@ class Graph {
 
   /// An element-wise operation on values that all have the type it computes in.
   Id apply(Op op, Id a, Id b = no_id, Id c = no_id);
-  Id cast(Id value, DType type);
+  Id cast(Id value, DType to);
   Id constant(core::Scalar value, DType type);
   DType type(Id id) const { return vertices_[id].type; }
   /// A primitive exactly as given.
@@ -118,7 +118,7 @@ class Graph {
   Id add_step(core::Step step, std::span<Id> arguments);
   Id add_take(const core::Term& term, Id source, Id indices);
   Id add_view(Id source, const IndexMap& map);
-  Id add_reduce(Op op, Id source, core::AxisSet axes, const Shape& shape);
+  Id add_reduce(Op op, Id source, core::AxisSet axes, const Shape& extents);
   Id add_product(Id a, Id b, const Shape& extents);
   Id follow(Link link, DType scalar_type = DType::uint64);
 

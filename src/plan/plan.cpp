@@ -128,7 +128,10 @@ void lay_out_temporaries(Plan& plan) {
       if (const auto fit = vacant.lower_bound(place.bytes); fit != vacant.end()) {
         place = {fit->second, fit->first};
         vacant.erase(fit);
-      } else if ((plan.workspace_bytes += place.bytes) >> 61 != 0) {
+      } else {
+        plan.workspace_bytes += place.bytes;
+      }
+      if (plan.workspace_bytes >> 61 != 0) {
         fail(Error::Kind::memory, "evaluate", "out of memory for the terms that must be stored");
       }
       plan.temporaries[temporary] = place.offset;
