@@ -1,7 +1,10 @@
 // Products in statements: shapes, types, plans, overlaps, errors, and life in a host program.
 #include <dlfcn.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <filesystem>
+#include <fstream>
 #include <onepass/onepass.hpp>
 #include <thread>
 
@@ -290,6 +293,25 @@ TEST(ProductHost, RowsThatTheBlasRefusesNeverReachIt) {
     }
     const View<double> distant = wrap(large.a.data(), {200, 210}, {std::int64_t{1} << 31, 1});
     EXPECT_EQ(explain(matmul(distant, large.b)).find("BLAS"), std::string::npos);
+  });
+}
+
+// OpenBLAS would try for ever to map its buffer.
+TEST(ProductHost, AProductFinishesNearALimitOnAddressSpace) {
+  expect_in_new_process({"ONEPASS_NUM_THREADS=1", "ONEPASS_CPU_TARGET=baseline"}, [] {
+    const LargeProduct large;
+    Matrix c(large.expected.shape());
+    const Kernel multiply(c, matmul(large.a, large.b));
+    rlim_t pages = 0;
+    ASSERT_TRUE(std::ifstream("/proc/self/statm") >> pages);
+    rlimit before{};
+    ASSERT_EQ(getrlimit(RLIMIT_AS, &before), 0);
+    const rlimit tight{pages * getpagesize() + (24 << 20), before.rlim_max};
+    alarm(60);
+    ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
+    multiply.run();
+    setrlimit(RLIMIT_AS, &before);
+    EXPECT_TRUE(same(c, large.expected));
   });
 }
 

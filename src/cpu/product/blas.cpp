@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <strings.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
@@ -84,6 +85,14 @@ Blas load() {
           find<Blas::Gemm<double>>(library, "cblas_dgemm"), target_of(library)};
 }
 
+/// A call of OpenBLAS may map a buffer of 128 MB, and tries for ever where that is refused.
+bool is_memory_limited() {
+  return std::ranges::any_of(std::array{RLIMIT_AS, RLIMIT_DATA}, [](auto resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  });
+}
+
 }  // namespace
 
 const Blas* Blas::get() {
@@ -94,7 +103,7 @@ const Blas* Blas::get() {
 }
 
 Blas::Permit::Permit(int threads)
-    : threads_(threads), granted_((callers += threads) <= most_callers) {}
+    : threads_(threads), granted_((callers += threads) <= most_callers && !is_memory_limited()) {}
 
 Blas::Permit::~Permit() { callers -= threads_; }
 

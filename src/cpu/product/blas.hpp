@@ -28,7 +28,8 @@ struct Blas {
   static const Blas* get();
 
   /// Leave to make calls on some threads. OpenBLAS ends the process when it has too many at once,
-  /// and a child of `fork` may inherit its lock from a call under way.
+  /// it hangs at a limit on memory, and a child of `fork` may inherit its lock from a call under
+  /// way.
   class Permit {
    public:
     explicit Permit(int threads);
