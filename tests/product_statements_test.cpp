@@ -256,15 +256,24 @@ TEST(ProductHost, ThreadsMultiplyAtOnceAndChildrenAfterAFork) {
   });
 }
 
+void expect_no_new_thread() {
+  const auto threads = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+  };
+  const auto before = threads();
+  EXPECT_TRUE(LargeProduct().is_right());
+  EXPECT_EQ(threads(), before);
+}
+
 TEST(ProductHost, TheBlasStartsNoThread) {
-  expect_in_new_process({"ONEPASS_NUM_THREADS=1", "ONEPASS_CPU_TARGET=baseline"}, [] {
-    const auto threads = [] {
-      return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
-    };
-    const auto before = threads();
-    EXPECT_TRUE(LargeProduct().is_right());
-    EXPECT_EQ(threads(), before);
-  });
+  expect_in_new_process({"ONEPASS_NUM_THREADS=1", "ONEPASS_CPU_TARGET=baseline"},
+                        expect_no_new_thread);
+}
+
+TEST(ProductHost, OpenBlasUnderAnotherNameLeavesNoThread) {
+  expect_in_new_process(
+      {"ONEPASS_BLAS=libblas.so.3", "ONEPASS_NUM_THREADS=1", "ONEPASS_CPU_TARGET=baseline"},
+      expect_no_new_thread);
 }
 
 TEST(ProductHost, TheHostsOpenBlasKeepsItsThreads) {

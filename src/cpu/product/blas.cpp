@@ -70,14 +70,25 @@ std::optional<Target> target_of([[maybe_unused]] void* openblas) {
   return std::nullopt;
 }
 
+/// Null where it is missing or unfit.
+void* open_library(const char* name) {
+  const char* slash = std::strrchr(name, '/');
+  if (std::strstr(slash != nullptr ? slash : name, "openblas") == nullptr) {
+    void* library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr || dlsym(library, "openblas_get_config") == nullptr) return library;
+    // OpenBLAS under another name, such as Debian's libblas.so.3. Closing it ends its threads.
+    dlclose(library);
+  }
+  void* openblas = load_apart(name);
+  return openblas == nullptr || is_unfit(openblas) ? nullptr : openblas;
+}
+
 Blas load() {
   const char* chosen = secure_getenv("ONEPASS_BLAS");
   const char* name = chosen != nullptr ? chosen : ONEPASS_BLAS_LIBRARY;
   if (*name == '\0') return {};
-  const char* slash = std::strrchr(name, '/');
-  const bool is_openblas = std::strstr(slash != nullptr ? slash : name, "openblas") != nullptr;
-  void* library = is_openblas ? load_apart(name) : dlopen(name, RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr || (is_openblas && is_unfit(library))) return {};
+  void* library = open_library(name);
+  if (library == nullptr) return {};
   pthread_atfork(nullptr, nullptr, [] {
     if (callers != 0) callers = Blas::most_callers;
   });
