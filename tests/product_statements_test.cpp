@@ -231,6 +231,7 @@ TEST(ProductStatements, AKernelReadsItsScaleOnEachRunAndRunsWhole) {
   step.run(step.window());
   EXPECT_TRUE(same(c, 5 * by_sums(a, a)));
   EXPECT_FALSE(step.is_parallelisable());
+  EXPECT_ERROR(step.run(step.window().split(0, 2)), "Kernel", "matmul");
 }
 
 /// Large enough for the BLAS, which serves the lowest target if there is one.

@@ -160,8 +160,8 @@ void Kernel::run(const Window& part) const {
   if (!is_whole && !is_parallelisable()) {
     fail(Kind::value, "Kernel", "the window from ", part.begin, " to ", part.end,
          " is only part of ", shape,
-         ", but a reduction, an overlap with an input or destinations of several shapes need all "
-         "of it");
+         ", but a reduction, a matmul, an overlap with an input or destinations of several shapes "
+         "need all of it");
   }
   bound.check_current();
   if (!is_whole && (extents.product() == 0 || part.is_void)) return;
