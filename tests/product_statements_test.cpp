@@ -1,8 +1,10 @@
 // Products in statements: shapes, types, plans, overlaps, errors, and life in a host program.
 #include <dlfcn.h>
+#include <stdio_ext.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <onepass/onepass.hpp>
@@ -317,11 +319,28 @@ TEST(ProductHost, AProductFinishesNearALimitOnAddressSpace) {
     rlimit before{};
     ASSERT_EQ(getrlimit(RLIMIT_AS, &before), 0);
     const rlimit tight{pages * getpagesize() + (24 << 20), before.rlim_max};
-    alarm(60);
     ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
     multiply.run();
     setrlimit(RLIMIT_AS, &before);
     EXPECT_TRUE(same(c, large.expected));
+  });
+}
+
+bool multiplies_at_exit = false;
+
+/// Runs when a shared library's static destructors do, which is after the BLAS's own.
+[[gnu::destructor]] void multiply_at_exit() {
+  if (!multiplies_at_exit) return;
+  const Matrix a = ones<double>({200, 200});
+  _exit(all(matmul(a, a) == 200).item() ? 0 : 1);
+}
+
+TEST(ProductHost, DestructorsMayMultiplyAtExit) {
+  expect_in_new_process({"ONEPASS_NUM_THREADS=1", "ONEPASS_CPU_TARGET=baseline"}, [] {
+    ASSERT_TRUE(LargeProduct().is_right());
+    multiplies_at_exit = true;
+    __fpurge(stdout);  // GoogleTest's banner, which would count as printing
+    std::exit(0);
   });
 }
 

@@ -18,6 +18,11 @@ namespace onepass::cpu {
 namespace {
 
 constinit std::atomic<int> callers = 0;
+/// Where OpenBLAS points to its kernels. Its destructor clears that at exit, and runs before those
+/// of the host's libraries, which may still multiply.
+constinit void* const* openblas_kernels = nullptr;
+
+bool has_shut_down() { return openblas_kernels != nullptr && *openblas_kernels == nullptr; }
 
 template <class Pointer>
 Pointer find(void* library, const char* name) {
@@ -89,6 +94,7 @@ Blas load() {
   if (*name == '\0') return {};
   void* library = open_library(name);
   if (library == nullptr) return {};
+  openblas_kernels = find<void* const*>(library, "gotoblas");
   pthread_atfork(nullptr, nullptr, [] {
     if (callers != 0) callers = Blas::most_callers;
   });
@@ -114,7 +120,8 @@ const Blas* Blas::get() {
 }
 
 Blas::Permit::Permit(int threads)
-    : threads_(threads), granted_((callers += threads) <= most_callers && !is_memory_limited()) {}
+    : threads_(threads),
+      granted_((callers += threads) <= most_callers && !is_memory_limited() && !has_shut_down()) {}
 
 Blas::Permit::~Permit() { callers -= threads_; }
 
