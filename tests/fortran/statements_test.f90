@@ -224,6 +224,7 @@ contains
     call expect('without compiled loops', full([2], 3)*2, [6, 6])
     call set_check(.true.)
     call expect_refusal(1/full([2], 0.0), 'inf')
+    call expect_refusal(1/(full([2, 3], 1.0)*reshape([1, 1, 1, 1, 0, 1], [2, 3])), 'index (1, 3)')
     call set_check(.false.)
   end subroutine
 end module statements_test

@@ -5,6 +5,22 @@
 #include "onepass/onepass.h"
 
 namespace onepass::fortran {
+namespace {
+
+/// The engine ends a report of a NaN or an infinity with an index that starts at 0.
+std::string indexed_from_one(std::string text) {
+  if (!text.starts_with("ONEPASS_CHECK")) return text;
+  std::size_t place = text.rfind(" at the index (");
+  while ((place = text.find_first_of("0123456789", place)) != std::string::npos) {
+    std::size_t length = 0;
+    const std::string index = std::to_string(std::stoll(text.substr(place), &length) + 1);
+    text.replace(place, length, index);
+    place += index.size();
+  }
+  return text;
+}
+
+}  // namespace
 
 std::string& reply() {
   thread_local std::string text;
@@ -33,7 +49,9 @@ int current_status() noexcept {
     try {
       throw;
     } catch (const Error& error) {
-      reply() = error.kind() == Error::Kind::file ? error.what() : in_fortran_order(error.what());
+      reply() = error.kind() == Error::Kind::file
+                    ? error.what()
+                    : in_fortran_order(indexed_from_one(error.what()));
       return ONEPASS_ERROR_VALUE + static_cast<int>(error.kind());
     }
   } catch (const std::exception&) {
