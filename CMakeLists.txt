@@ -5,6 +5,7 @@ project(onepass VERSION 0.1.0 LANGUAGES CXX
 option(ONEPASS_BUILD_TESTS "Build the tests" OFF)
 option(ONEPASS_BUILD_EXAMPLES "Build the examples" OFF)
 option(ONEPASS_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(ONEPASS_FORTRAN "Build the Fortran module, which is unfinished: see docs/fortran.md" OFF)
 option(ONEPASS_WERROR "Treat compiler warnings as errors" $ENV{ONEPASS_WERROR})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -24,19 +25,6 @@ add_subdirectory(src)
 add_subdirectory(bindings/c)
 include(cmake/install.cmake)
 
-# By default the Fortran module is built where there is a compiler, or the parent project has one.
-if(NOT DEFINED ONEPASS_FORTRAN)
-  if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
-    include(CheckLanguage)
-    check_language(Fortran)
-  endif()
-  if(CMAKE_Fortran_COMPILER)
-    option(ONEPASS_FORTRAN "Build the Fortran module" ON)
-  else()
-    # So that the next run finds a compiler that has been installed since.
-    unset(CMAKE_Fortran_COMPILER CACHE)
-  endif()
-endif()
 if(ONEPASS_FORTRAN)
   enable_language(Fortran)
   add_subdirectory(bindings/fortran)

@@ -90,8 +90,8 @@ class ONEPASS_API Kernel {
 
   /// All of the first destination.
   Window window() const;
-  /// False where `run` refuses partial windows: with a reduction, destinations of several shapes,
-  /// or a destination that overlaps an input other than element for element.
+  /// False where `run` refuses partial windows: with a reduction, a `matmul`, destinations of
+  /// several shapes, or a destination that overlaps an input other than element for element.
   bool is_parallelisable() const;
 
   /// Swaps in other data of the same type, shape and strides. The bindings apply at once, so
