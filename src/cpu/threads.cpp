@@ -126,7 +126,8 @@ class Pool {
       }
       if (present_[helper].exchange(true)) continue;
       try {
-        arena_.enqueue([this, helper] { stay(helper); });
+        // ThreadSanitizer does not see oneTBB hand the captures over.
+        arena_.enqueue([this, helper]() __attribute__((no_sanitize("thread"))) { stay(helper); });
       } catch (const std::exception&) {
         present_[helper] = false;  // the others take its share
       }
