@@ -20,14 +20,6 @@ decltype(auto) with_type(DType type, F&& f) {
   __builtin_unreachable();
 }
 
-/// Calls `f.template operator()<T>()` for every element type.
-template <class F>
-void for_each_type(F&& f) {
-#define ONEPASS_ROW(name, cpp_type) f.template operator()<cpp_type>();
-  ONEPASS_TYPES(ONEPASS_ROW)
-#undef ONEPASS_ROW
-}
-
 template <class T>
 [[gnu::always_inline]] inline T load_element(const void* data, std::int64_t index = 0) {
   if constexpr (std::is_class_v<T>) {

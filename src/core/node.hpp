@@ -6,6 +6,7 @@
 // handle weighs `handle_weight`. When the handle dies, `retire` merges the two counts.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 
@@ -150,6 +151,14 @@ struct ArrayNode final : Node, Descriptor, Pooled<ArrayNode> {
   ArrayNode& root() { return owner != 0 ? static_cast<ArrayNode&>(*node_of(owner)) : *this; }
   void dispose(Node*& dead) noexcept override;
 };
+
+/// Whether the address ranges that two arrays span have a byte in common.
+inline bool ranges_meet(const ArrayNode& a, const ArrayNode& b) {
+  const auto from_a = reinterpret_cast<std::intptr_t>(a.data);
+  const auto from_b = reinterpret_cast<std::intptr_t>(b.data);
+  return std::max(from_a + a.lowest, from_b + b.lowest) <
+         std::min(from_a + a.past_highest, from_b + b.past_highest);
+}
 
 inline ArrayNode& node_of(const Descriptor& descriptor) {
   return static_cast<ArrayNode&>(const_cast<Descriptor&>(descriptor));

@@ -29,12 +29,6 @@ struct Form {
   }
 };
 
-bool is_apart(const ArrayNode& a, const ArrayNode& b) {
-  const auto distance =
-      reinterpret_cast<std::intptr_t>(b.data) - reinterpret_cast<std::intptr_t>(a.data);
-  return distance + b.lowest >= a.past_highest || distance + b.past_highest <= a.lowest;
-}
-
 /// A product of arrays, alone or in a fragment with scalars and the destination.
 struct Reading {
   const ArrayNode* a;
@@ -63,7 +57,7 @@ struct Reading {
     b = static_cast<const ArrayNode*>(right);
     next[0] = a->data;
     next[1] = b->data;
-    return is_apart(destination, *a) && is_apart(destination, *b);
+    return !ranges_meet(destination, *a) && !ranges_meet(destination, *b);
   }
 
   [[gnu::always_inline]] const Node* read_fragment(const ArrayNode& destination,

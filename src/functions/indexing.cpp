@@ -1,7 +1,6 @@
 // Gathering, scattering and masks.
 #include <algorithm>
 #include <array>
-#include <functional>
 #include <utility>
 
 #include "core/dispatch.hpp"
@@ -80,11 +79,6 @@ void add_at(const Array& totals, const Array& indices, const Array& values, Arou
   around.inner == 1 ? run(std::integral_constant<std::int64_t, 1>()) : run(around.inner);
 }
 
-bool ranges_meet(const Array& dense, const Array& other) {
-  return std::less()(dense->data, other->data + other->size * size_of(other->dtype)) &&
-         std::less()(other->data, dense->data + dense->size * size_of(dense->dtype));
-}
-
 /// The shape of `x[mask]` with `count` elements selected.
 Shape selection_shape(const char* operation, const Shape& shape, const Expression& mask,
                       std::int64_t count) {
@@ -128,7 +122,8 @@ void scatter_add(const Array& destination, const Expression& indices, const Expr
   const Array addends = materialise(converted);
 
   const bool is_direct = destination->dense && destination->dtype == type && !config().check &&
-                         !ranges_meet(destination, positions) && !ranges_meet(destination, addends);
+                         !ranges_meet(node_of(*destination), node_of(*positions)) &&
+                         !ranges_meet(node_of(*destination), node_of(*addends));
   const Array totals = is_direct ? destination.alias() : evaluate(cast(destination, type));
   with_type(type, [&]<class T>() {
     if constexpr (!std::is_class_v<T>) {

@@ -17,12 +17,10 @@ std::uint64_t header(Tag tag, std::uint64_t value) {
   return value << 2 | static_cast<std::uint64_t>(tag);
 }
 
-bool ranges_meet(ArrayNode& a, ArrayNode& b) {
+/// Placeholders all have one address, so only views of the same one can meet.
+bool may_overlap(ArrayNode& a, ArrayNode& b) {
   if ((a.placeholder || b.placeholder) && &a.root() != &b.root()) return false;
-  const auto from_a = reinterpret_cast<std::intptr_t>(a.data);
-  const auto from_b = reinterpret_cast<std::intptr_t>(b.data);
-  return std::max(from_a + a.lowest, from_b + b.lowest) <
-         std::min(from_a + a.past_highest, from_b + b.past_highest);
+  return ranges_meet(a, b);
 }
 
 }  // namespace
@@ -165,7 +163,7 @@ void Statement::find_overlaps() {
     ArrayNode& destination = *operands_[output].array;
     for (int operand = output + 1; operand < std::ssize(operands_); ++operand) {
       ArrayNode* other = operands_[operand].array;
-      if (other == nullptr || !ranges_meet(destination, *other)) continue;
+      if (other == nullptr || !may_overlap(destination, *other)) continue;
       const std::int64_t distance = other->data - destination.data;
       overlaps_.push_back({output, operand, distance});
       key_.push_back(std::uint64_t(output) << 32 | operand);
